@@ -1,0 +1,9 @@
+"""What the package raises and warns with when the fault is in the input, not in the program."""
+
+
+class InputError(ValueError):
+    """A file, array or setting that cannot be used. The message names it and the cause."""
+
+
+class SceneWarning(UserWarning):
+    """Part of a scene was missing or is not supported; the message says what was used in its place."""
