@@ -1,0 +1,48 @@
+"""Which extensions are read, and what is shown in place of the others."""
+
+from sandbox.errors import InputError
+from sandbox.formats.gltf.document import Document
+
+_READ = {
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_specular",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+}
+# Metadata, and other encodings of data that the file also holds plainly unless it requires them.
+_HARMLESS_IF_OPTIONAL = {
+    "EXT_meshopt_compression",
+    "EXT_texture_avif",
+    "KHR_draco_mesh_compression",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
+    "MSFT_texture_dds",
+}
+_SHOWN_INSTEAD = {
+    "KHR_lights_punctual": "the file's lamps give no light",
+    "KHR_materials_pbrSpecularGlossiness": "only the diffuse colour is shown",
+    "KHR_materials_transmission": "glass is opaque",
+    "KHR_materials_unlit": "lit as a matte surface",
+    "KHR_materials_variants": "the default materials are shown",
+    "MSFT_lod": "the finest level is shown",
+}
+
+
+def check_extensions(document: Document) -> None:
+    """Refuse the required extensions that are not read, and note the optional ones."""
+    refused = [name for name in document.root.texts("extensionsRequired") if name not in _READ]
+    if refused:
+        raise InputError(f"requires {', '.join(refused)}, which this reader does not support")
+    used = list(document.root.texts("extensionsUsed"))
+    # Exporters sometimes leave out of the list an extension that they use.
+    for owner in [document.root, *document.root.children("materials")]:
+        used += [name for name in owner.child("extensions").fields if name.isprintable()]
+    for name in used:
+        if name not in _READ and name not in _HARMLESS_IF_OPTIONAL:
+            usual = "the base material is shown" if "_materials_" in name else "ignored"
+            document.notes[name] = _SHOWN_INSTEAD.get(name, usual)

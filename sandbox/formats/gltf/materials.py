@@ -1,0 +1,125 @@
+"""Metallic-roughness materials."""
+
+import math
+from typing import Literal, NamedTuple
+
+from sandbox.formats.gltf.document import Document
+from sandbox.formats.gltf.entry import Entry
+from sandbox.formats.gltf.textures import Textures, uv_set
+from sandbox.scene.material import Colour, Material, Texture
+
+_ALPHA_MODES: dict[str, Literal["opaque", "mask", "blend"]] = {
+    "OPAQUE": "opaque",
+    "MASK": "mask",
+    "BLEND": "blend",
+}
+
+
+class Surface(NamedTuple):
+    material: Material
+    uv_set: int | None  # the TEXCOORD_n that its textures read; None without textures
+
+
+class Materials:
+    """Reads each material once, when a primitive first uses it."""
+
+    def __init__(self, document: Document) -> None:
+        self._notes = document.notes
+        self._entries = document.root.children("materials")
+        self._textures = Textures(document)
+        self._default = Entry({}, "default")  # the specification's: a white, rough, one-sided metal
+        self._surfaces: dict[Entry, Surface] = {}
+
+    def of(self, primitive: Entry) -> Surface:
+        entry = primitive.follow("material", self._entries) if "material" in primitive else self._default
+        if entry not in self._surfaces:
+            self._surfaces[entry] = self._read(entry)
+        return self._surfaces[entry]
+
+    def _read(self, entry: Entry) -> Surface:
+        pbr = _metallic_roughness(entry)
+        slots = {
+            "baseColorTexture": pbr,
+            "emissiveTexture": entry,
+            "normalTexture": entry,
+            "metallicRoughnessTexture": pbr,
+            "occlusionTexture": entry,
+        }
+        textures, used_set = self._read_textures(slots)
+        red, green, blue, alpha = map(self._clamped, pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
+        alpha_mode = entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
+        # Without the texture that says where it glows, the whole surface would.
+        emits = "emissiveTexture" in textures or "emissiveTexture" not in entry
+        material = Material(
+            name=entry.text("name", "") or entry.place,
+            diffuse=(red, green, blue),
+            emission=self._emission(entry) if emits else (0.0, 0.0, 0.0),
+            specular=(0.0, 0.0, 0.0) if _is_matte(entry) else self._specular(entry),
+            roughness=self._clamped(pbr.number("roughnessFactor", 1)),
+            metallic=self._clamped(pbr.number("metallicFactor", 1)),
+            opacity=1.0 if alpha_mode == "opaque" else alpha,
+            alpha_mode=alpha_mode,
+            alpha_cutoff=self._clamped(entry.number("alphaCutoff", 0.5), math.inf),
+            two_sided=entry.flag("doubleSided"),
+            normal_scale=entry.child("normalTexture").number("scale", 1),
+            occlusion_strength=self._clamped(entry.child("occlusionTexture").number("strength", 1)),
+            diffuse_texture=textures.get("baseColorTexture"),
+            emission_texture=textures.get("emissiveTexture"),
+            metal_rough_texture=textures.get("metallicRoughnessTexture"),
+            normal_texture=textures.get("normalTexture"),
+            occlusion_texture=textures.get("occlusionTexture"),
+        )
+        return Surface(material, used_set)
+
+    def _read_textures(self, slots: dict[str, Entry]) -> tuple[dict[str, Texture], int | None]:
+        """A mesh has one UV set, so the first slot that is filled chooses it."""
+        textures: dict[str, Texture] = {}
+        used_set = None
+        for slot, owner in slots.items():
+            if slot not in owner:
+                continue
+            reference = owner.child(slot)
+            if used_set not in (None, uv_set(reference)):
+                self._notes[f"{slot} on a second UV set"] = "left out"
+            elif texture := self._textures.read(reference):
+                textures[slot], used_set = texture, uv_set(reference)
+        return textures, used_set
+
+    def _emission(self, entry: Entry) -> Colour:
+        strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
+        factors = entry.numbers("emissiveFactor", (0, 0, 0))
+        red, green, blue = (self._clamped(strength * factor, math.inf) for factor in factors)
+        return red, green, blue
+
+    def _specular(self, entry: Entry) -> Colour:
+        ior = self._clamped(entry.extension("KHR_materials_ior").number("ior", 1.5), math.inf)
+        specular = entry.extension("KHR_materials_specular")
+        if "specularTexture" in specular or "specularColorTexture" in specular:
+            self._notes["textures of KHR_materials_specular"] = "only its factors are used"
+        facing = (ior - 1) ** 2 / (ior + 1) ** 2
+        strength = self._clamped(specular.number("specularFactor", 1))
+        tints = (self._clamped(tint, math.inf) for tint in specular.numbers("specularColorFactor", (1, 1, 1)))
+        red, green, blue = (strength * min(facing * tint, 1.0) for tint in tints)
+        return red, green, blue
+
+    def _clamped(self, value: float, highest: float = 1.0) -> float:
+        if not 0 <= value <= highest:
+            self._notes["material factors outside their range"] = "clamped"
+        return float(min(max(value, 0), highest))
+
+
+def _is_matte(entry: Entry) -> bool:
+    extensions = entry.child("extensions")
+    return "KHR_materials_unlit" in extensions or "KHR_materials_pbrSpecularGlossiness" in extensions
+
+
+def _metallic_roughness(entry: Entry) -> Entry:
+    """Other shading models keep only their colour: the defaults would turn them into metal."""
+    pbr = entry.child("pbrMetallicRoughness")
+    if not _is_matte(entry):
+        return pbr
+    source, prefix = pbr, "baseColor"
+    if "KHR_materials_pbrSpecularGlossiness" in entry.child("extensions"):
+        source, prefix = entry.extension("KHR_materials_pbrSpecularGlossiness"), "diffuse"
+    colour = {f"baseColor{part}": source.fields.get(prefix + part) for part in ("Factor", "Texture")}
+    return Entry({**colour, "metallicFactor": 0}, source.place)

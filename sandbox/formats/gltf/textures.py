@@ -1,0 +1,79 @@
+"""Textures: images, samplers and KHR_texture_transform."""
+
+import math
+from urllib.parse import unquote
+
+import numpy as np
+
+from sandbox.errors import InputError
+from sandbox.formats.gltf.document import Document
+from sandbox.formats.gltf.entry import Entry
+from sandbox.formats.images import read_pixels
+from sandbox.scene.material import Texture, Wrap
+
+_WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_NEAREST = 9728
+
+
+class Textures:
+    """Decodes each image once, when a material first uses it."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._textures = document.root.children("textures")
+        self._images = document.root.children("images")
+        self._samplers = document.root.children("samplers")
+        self._decoded: dict[str, np.ndarray | None] = {}
+
+    def read(self, reference: Entry) -> Texture | None:
+        """The texture of a material's slot; None, with a note, when its image cannot be had."""
+        texture = reference.follow("index", self._textures)
+        holder = texture if "source" in texture else texture.extension("EXT_texture_webp")
+        if "source" not in holder:
+            self._document.notes[f"{texture.place} has no image in a supported format"] = "left out"
+            return None
+        image = holder.follow("source", self._images)
+        pixels = self._pixels(image)
+        if pixels is None:
+            return None
+        sampler = texture.follow("sampler", self._samplers) if "sampler" in texture else Entry({}, "")
+        return Texture(
+            pixels,
+            name=_image_name(image),
+            wrap=(sampler.choice("wrapS", _WRAPS, 10497), sampler.choice("wrapT", _WRAPS, 10497)),
+            nearest=sampler.integer("magFilter", 0) == _NEAREST,
+            uv_transform=_uv_transform(reference.extension("KHR_texture_transform")),
+        )
+
+    def _pixels(self, image: Entry) -> np.ndarray | None:
+        document = self._document
+        view = None if "uri" in image else image.follow("bufferView", document.views)
+        key = f"uri {image.text('uri')}" if view is None else view.place
+        if key not in self._decoded:
+            embedded = None if view is None else bytes(document.view_bytes(view))
+            try:
+                data = document.uri_bytes(image) if embedded is None else embedded
+                self._decoded[key] = read_pixels(data, f"{image.place} ({_image_name(image)})")
+            except InputError as error:
+                document.notes[str(error)] = "the texture is left out"
+                self._decoded[key] = None
+        return self._decoded[key]
+
+
+def uv_set(reference: Entry) -> int:
+    """The n of the TEXCOORD_n that a material's slot reads."""
+    return reference.extension("KHR_texture_transform").integer("texCoord", reference.integer("texCoord", 0))
+
+
+def _image_name(image: Entry) -> str:
+    uri = image.text("uri", "data:")
+    return (image.text("name", "") or image.place) if uri[:5].lower() == "data:" else unquote(uri)
+
+
+def _uv_transform(transform: Entry) -> tuple[float, ...]:
+    """Scale, rotate, offset. The rotation is anticlockwise as seen on the image, where v points down."""
+    offset_u, offset_v = transform.numbers("offset", (0, 0))
+    scale_u, scale_v = transform.numbers("scale", (1, 1))
+    angle = transform.number("rotation", 0)
+    cos, sin = math.cos(angle), math.sin(angle)
+    return (cos * scale_u, sin * scale_v, offset_u, -sin * scale_u, cos * scale_v, offset_v)

@@ -1,0 +1,92 @@
+"""Small glTF documents for tests."""
+
+import base64
+import io
+import json
+import struct
+
+import numpy as np
+from PIL import Image
+
+from sandbox.formats.gltf import read_gltf
+
+TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+
+
+def data_uri(data):
+    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+
+
+def png(colour):
+    data = io.BytesIO()
+    Image.new("RGBA", (2, 2), colour).save(data, "PNG")
+    return data.getvalue()
+
+
+class Builder:
+    """Starts as one node that shows one triangle."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.binary = b""
+        self.json = {"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}]}
+        self.primitive = {"attributes": {"POSITION": self.accessor(TRIANGLE)}}
+        self.attributes = self.primitive["attributes"]
+        self.node = self.json["nodes"][0]
+        self.add("meshes", primitives=[self.primitive])
+
+    def add(self, kind, **fields):
+        self.json.setdefault(kind, []).append(fields)
+        return len(self.json[kind]) - 1
+
+    def root(self, **fields):
+        index = self.add("nodes", **fields)
+        self.json["scenes"][0]["nodes"].append(index)
+        return index
+
+    def view(self, data, **fields):
+        start = len(self.binary)
+        self.binary += data + bytes(-len(data) % 4)
+        self.json["buffers"] = [{"byteLength": len(self.binary)}]
+        return self.add("bufferViews", buffer=0, byteOffset=start, byteLength=len(data), **fields)
+
+    def accessor(self, values, dtype="f4", **fields):
+        values = np.array(values, dtype).reshape(len(values), -1)
+        layout = {"componentType": COMPONENTS[dtype], "type": TYPES[values.shape[1]], "count": len(values)}
+        return self.add("accessors", bufferView=self.view(values.tobytes()), **layout, **fields)
+
+    def texture(self, colour=(1, 2, 3, 4), **fields):
+        return self.add("textures", source=self.add("images", bufferView=self.view(png(colour))), **fields)
+
+    def material(self, **fields):
+        self.attributes.setdefault("TEXCOORD_0", self.accessor([[0, 0], [1, 0], [0, 1]]))
+        self.primitive["material"] = self.add("materials", **fields)
+
+    def glb(self):
+        text = json.dumps(self.json).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        chunks += struct.pack("<I4s", len(self.binary), b"BIN\0") + self.binary
+        return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+    def read(self, data=None):
+        path = self.folder / "model.glb"
+        path.write_bytes(self.glb() if data is None else data)
+        return read_gltf(path)
+
+    def read_as_text(self, uri):
+        self.json["buffers"][0]["uri"] = uri
+        path = self.folder / "model.gltf"
+        path.write_text(json.dumps(self.json), encoding="utf-8-sig")
+        return read_gltf(path)
+
+
+def world_triangles(scene):
+    """(triangles, 3, 3) over all instances."""
+    placed = []
+    for index, transform in zip(scene.instance_mesh, scene.transforms, strict=True):
+        mesh = scene.meshes[index]
+        placed.append(mesh.positions[mesh.triangles] @ transform[:3, :3].T + transform[:3, 3])
+    return np.concatenate(placed)

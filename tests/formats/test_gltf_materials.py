@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+import pytest
+from gltf_builder import Builder, data_uri, png
+
+from sandbox.errors import SceneWarning
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def model(tmp_path):
+    return Builder(tmp_path)
+
+
+def test_defaults_are_those_of_the_specification(model):
+    (material,) = model.read().materials
+    assert (material.diffuse, material.metallic, material.roughness) == ((1, 1, 1), 1, 1)
+    assert material.specular == pytest.approx((0.04,) * 3)
+    assert not material.two_sided and material.alpha_mode == "opaque" and not any(material.emission)
+
+
+@pytest.mark.parametrize("mode, opacity", [("OPAQUE", 1), ("MASK", 0.4), ("BLEND", 0.4)])
+def test_factors(model, mode, opacity):
+    pbr = {"baseColorFactor": [0.1, 0.2, 0.3, 0.4], "metallicFactor": 0.5, "roughnessFactor": 0.6}
+    extensions = {
+        "KHR_materials_emissive_strength": {"emissiveStrength": 10},
+        "KHR_materials_ior": {"ior": 3},
+        "KHR_materials_specular": {"specularFactor": 0.5, "specularColorFactor": [1, 0, 8]},
+    }
+    alpha = {"alphaMode": mode, "alphaCutoff": 0.3, "doubleSided": True}
+    model.material(pbrMetallicRoughness=pbr, emissiveFactor=[1, 0.5, 0], extensions=extensions, **alpha)
+    (material,) = model.read().materials
+    assert (material.diffuse, material.metallic, material.roughness) == ((0.1, 0.2, 0.3), 0.5, 0.6)
+    assert (material.alpha_mode, material.opacity, material.alpha_cutoff) == (mode.lower(), opacity, 0.3)
+    assert material.emission == (10, 5, 0) and material.specular == (0.125, 0, 0.5) and material.two_sided
+
+
+def test_each_texture_reaches_its_slot(model):
+    base, metal, normal, occlusion, glow = ({"index": model.texture((i, 0, 0, 9))} for i in range(5))
+    model.material(
+        pbrMetallicRoughness={"baseColorTexture": base, "metallicRoughnessTexture": metal},
+        normalTexture={**normal, "scale": 2},
+        occlusionTexture={**occlusion, "strength": 0.5},
+        emissiveTexture=glow,
+    )
+    (material,) = model.read().materials
+    for i, slot in enumerate(["diffuse", "metal_rough", "normal", "occlusion", "emission"]):
+        assert (getattr(material, f"{slot}_texture").pixels == (i, 0, 0, 9)).all()
+    assert (material.normal_scale, material.occlusion_strength) == (2, 0.5)
+
+
+def test_samplers_and_transforms_share_one_image(model):
+    image = model.add("images", uri=data_uri(png((1, 2, 3, 4))))
+    sampler = model.add("samplers", wrapS=33071, wrapT=33648, magFilter=9728)
+    transform = {"KHR_texture_transform": {"offset": [5, 6], "scale": [2, 3], "rotation": math.pi / 2}}
+    model.material(
+        normalTexture={"index": model.add("textures", source=image)},
+        emissiveTexture={
+            "index": model.add("textures", source=image, sampler=sampler),
+            "extensions": transform,
+        },
+    )
+    (material,) = model.read().materials
+    plain, other = material.normal_texture, material.emission_texture
+    assert plain.pixels is other.pixels
+    assert (plain.wrap, plain.nearest, plain.uv_transform) == (("repeat",) * 2, False, (1, 0, 0, 0, 1, 0))
+    assert (other.wrap, other.nearest) == (("clamp", "mirror"), True)
+    assert np.allclose(other.uv_transform, (0, 3, 5, -2, 0, 6))
+
+
+def test_the_base_colour_chooses_the_uv_set(model):
+    texture = model.texture()
+    model.attributes["TEXCOORD_1"] = model.accessor([[7, 8]] * 3)
+    pbr = {"baseColorTexture": {"index": texture, "texCoord": 1}}
+    model.material(pbrMetallicRoughness=pbr, occlusionTexture={"index": texture})
+    with pytest.warns(SceneWarning, match="occlusionTexture on a second UV set"):
+        scene = model.read()
+    assert (scene.meshes[0].uvs == (7, 8)).all()
+    assert scene.materials[0].diffuse_texture and not scene.materials[0].occlusion_texture
+
+
+@pytest.mark.parametrize("name", ["absent.png", "broken.png"])
+def test_a_lost_emissive_texture_is_named_and_does_not_glow(model, name):
+    (model.folder / "broken.png").write_bytes(png((0, 0, 0, 0))[:40])
+    texture = model.add("textures", source=model.add("images", uri=name))
+    model.material(emissiveFactor=[1, 1, 1], emissiveTexture={"index": texture})
+    with pytest.warns(SceneWarning, match=name):
+        (material,) = model.read().materials
+    assert material.emission_texture is None and not any(material.emission)
+
+
+@pytest.mark.parametrize("name", ["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"])
+def test_other_shading_models_become_matte(model, name):
+    red = [1, 0, 0, 1]
+    pbr = {"baseColorFactor": red} if "unlit" in name else {}
+    model.material(pbrMetallicRoughness=pbr, extensions={name: {} if pbr else {"diffuseFactor": red}})
+    with pytest.warns(SceneWarning, match=name):
+        (material,) = model.read().materials
+    assert (material.diffuse, material.metallic, material.specular) == ((1, 0, 0), 0, (0, 0, 0))
+
+
+def test_factors_out_of_range_are_clamped(model):
+    model.material(pbrMetallicRoughness={"baseColorFactor": [2, -1, 0.5, 1]})
+    with pytest.warns(SceneWarning, match="clamped"):
+        assert model.read().materials[0].diffuse == (1, 0, 0.5)
