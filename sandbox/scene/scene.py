@@ -6,40 +6,108 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sandbox.errors import InputError
+from sandbox.scene import checks
+from sandbox.scene.bounds import instance_bounds
 from sandbox.scene.camera import Camera
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
 
 
 class Scene:
-    """Instances are rows of arrays, since a level has very many. By default each mesh is placed once, as it is."""
+    """Instances are rows of arrays, since a level has very many. By default each mesh is placed once.
+
+    What a scene holds cannot be changed, because device data is cached for each Scene object.
+    """
+
+    meshes: tuple[Mesh, ...]
+    instance_mesh: np.ndarray  # (n,) int32 into meshes, n >= 1
+    transforms: np.ndarray  # (n, 4, 4) float64, applied to column vectors; affine, and possibly singular
 
     def __init__(
         self,
-        meshes: Sequence[Mesh],
+        meshes: Mesh | Sequence[Mesh],
         instance_mesh: ArrayLike | None = None,
         transforms: ArrayLike | None = None,
         instance_names: Sequence[str] | None = None,
-        cameras: Sequence[Camera] = (),
+        cameras: Camera | Sequence[Camera] = (),
         name: str = "scene",
     ) -> None:
-        self.meshes = tuple(meshes)
-        self.instance_mesh = np.array(range(len(meshes)) if instance_mesh is None else instance_mesh, np.int32)
-        count = len(self.instance_mesh)
-        self.transforms = np.array(np.tile(np.eye(4), (count, 1, 1)) if transforms is None else transforms, float)
-        self.instance_names = instance_names or [self.meshes[i].name for i in self.instance_mesh]
-        self.cameras = tuple(cameras)
+        meshes = checks.items(meshes, "a scene's meshes", Mesh)
+        if instance_mesh is None:
+            instance_mesh = np.arange(len(meshes))
+        instance_mesh = checks.indices(instance_mesh, "instance_mesh", (None,), len(meshes), "meshes")
+        count = len(instance_mesh)
+        if count == 0:
+            raise InputError(f"{name} has no triangles: it has no {'instances' if meshes else 'meshes'}")
+        if transforms is None:
+            transforms = checks.freeze(np.tile(np.eye(4), (count, 1, 1)))
+        else:
+            transforms = _affine(transforms, "transforms (one for each instance)", (count, 4, 4))
+        vars(self).update(meshes=meshes, instance_mesh=instance_mesh, transforms=transforms)
+        self._names = None if instance_names is None else tuple(instance_names)
+        if self._names is not None and len(self._names) != count:
+            raise InputError(f"there are {len(self._names)} instance_names for {count} instances")
+        self.cameras = checks.items(cameras, "a scene's cameras", Camera)
         self.name = name
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("meshes", "instance_mesh", "transforms", "materials", "bounds"):
+            raise AttributeError(f"a scene's {name} cannot be changed; make a new Scene")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Scene {self.name!r}: {self.triangle_count:,} triangles, {len(self.meshes):,} meshes, "
+            f"{len(self.instance_mesh):,} instances, {len(self.materials):,} materials, "
+            f"{len(self.cameras):,} cameras>"
+        )
+
+    @cached_property
+    def instance_names(self) -> tuple[str, ...]:
+        """By default an instance has its mesh's name."""
+        if self._names is not None:
+            return self._names
+        return tuple(np.array([mesh.name for mesh in self.meshes], object)[self.instance_mesh])
 
     @cached_property
     def materials(self) -> tuple[Material, ...]:
         return tuple(dict.fromkeys(material for mesh in self.meshes for material in mesh.materials))
 
     @cached_property
+    def triangle_count(self) -> int:
+        """Over all instances."""
+        return int(np.array([len(mesh.triangles) for mesh in self.meshes])[self.instance_mesh].sum())
+
+    @cached_property
     def bounds(self) -> np.ndarray:
-        """The lowest and the highest corner, (2, 3) float64."""
-        corners = []
-        for mesh, transform in zip(self.instance_mesh, self.transforms, strict=True):
-            points = self.meshes[mesh].positions @ transform[:3, :3].T + transform[:3, 3]
-            corners += [points.min(axis=0), points.max(axis=0)]
-        return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+        """The lowest and the highest corner, (2, 3) float64, of the vertices that triangles use."""
+        return checks.freeze(instance_bounds(self.meshes, self.instance_mesh, self.transforms))
+
+    def transformed(self, matrix: ArrayLike) -> "Scene":
+        """A scene with the same meshes, whose instances and cameras are moved by an affine 4x4 matrix."""
+        matrix = _affine(matrix, "matrix", (4, 4))
+        linear, offset = matrix[:3, :3], matrix[:3, 3]
+        cameras = [
+            Camera(linear @ c.eye + offset, linear @ c.target + offset, c.fov, tuple(linear @ c.up))
+            for c in self.cameras
+        ]
+        transforms = checks.freeze(matrix @ self.transforms)
+        return Scene(self.meshes, self.instance_mesh, transforms, self._names, cameras, self.name)
+
+
+def _affine(values: ArrayLike, what: str, shape: tuple[int, ...]) -> np.ndarray:
+    matrices = checks.floats(values, what, np.float64, shape)
+    last_rows = matrices[..., 3, :].reshape(-1, 4)
+    if (last_rows == (0, 0, 0, 1)).all():
+        return matrices
+    wrong = np.abs(last_rows - (0, 0, 0, 1)).max(axis=1) > 1e-6
+    if wrong.any():
+        index = int(wrong.argmax())
+        raise InputError(
+            f"{what} must be affine, with the translation in the last column, "
+            f"but the last row of matrix {index} is {last_rows[index].tolist()}, not [0, 0, 0, 1]"
+        )
+    matrices = matrices.copy()  # rounding, as an inverse leaves it
+    matrices[..., 3, :] = (0, 0, 0, 1)
+    return checks.freeze(matrices)
