@@ -101,7 +101,7 @@ class Block:
         slashes = np.flatnonzero(chars == ord("/"))
         widths = np.ones(corners.shape[1], np.int64)
         if len(slashes):
-            widths += np.diff(np.searchsorted(slashes, _word_ends(chars)), prepend=0)
+            widths += np.diff(np.searchsorted(slashes, _word_ends(chars), "right"), prepend=0)
         text = chars.tobytes()
         if (chars[slashes + 1] < ord("0")).any():
             text = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ")
