@@ -15,9 +15,12 @@ from trimesh.exchange.stl import load_stl
 
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.images import read_file, read_pixels
+from sandbox.formats.polygons import triangulate
 from sandbox.formats.references import find_file
 from sandbox.formats.trimesh_objects import from_trimesh
 from sandbox.scene.scene import Scene
+
+_MIXED = "a binary PLY with faces of different sizes, which is not read: export triangles, or ASCII"
 
 
 def read_with_trimesh(path: Path) -> Scene:
@@ -39,15 +42,38 @@ def _text(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="backslashreplace").read()
 
 
+def _check_last_face(line: str) -> None:
+    size, *indices = line.split()
+    if len(indices) < int(size):
+        raise InputError(f"cut short: the last face has {len(indices)} of its {size} vertices")
+
+
+def _triangles(positions: np.ndarray, vertices: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Indices into `vertices`. trimesh's own fans are wrong for concave polygons."""
+    if sizes.min() < 3:
+        raise InputError(f"face {sizes.argmin()} has fewer than 3 vertices")
+    if sizes.max() == 3:
+        return np.arange(len(vertices)).reshape(-1, 3)
+    return triangulate(positions.astype(np.float64), vertices, sizes)
+
+
 def _off(data: bytes) -> trimesh.Trimesh:
     text = re.sub("#.*", "", _text(data))
     header = re.match(r"\s*C?OFF\s*(\d+)\s+(\d+).*", text)
     if not header:
         raise InputError("not an OFF file: it must start with OFF and the numbers of vertices and faces")
-    rows = len(re.findall(r"\S.*", text[header.end() :]))
-    if rows < int(header[1]) + int(header[2]):
-        raise InputError(f"cut short: {rows} lines for {header[1]} vertices and {header[2]} faces")
-    return trimesh.Trimesh(**load_off(io.StringIO(text)), process=False)
+    lines, rows = re.findall(r"\S.*", text[header.end() :]), int(header[1]) + int(header[2])
+    if len(lines) < rows:
+        raise InputError(f"cut short: {len(lines)} lines for {header[1]} vertices and {header[2]} faces")
+    if int(header[2]) == 0:
+        raise InputError("no faces: point clouds are not read")
+    _check_last_face(lines[rows - 1])
+    loaded = load_off(io.StringIO(text))
+    if len(loaded["faces"]) != int(header[2]):
+        faces = [words[1 : int(words[0]) + 1] for words in map(str.split, lines[int(header[1]) : rows])]
+        vertices = np.array([int(word) for face in faces for word in face])
+        loaded["faces"] = vertices[_triangles(loaded["vertices"], vertices, np.array(list(map(len, faces))))]
+    return trimesh.Trimesh(**loaded, process=False)
 
 
 def _stl(data: bytes) -> trimesh.Scene:
@@ -70,50 +96,68 @@ def _stl(data: bytes) -> trimesh.Scene:
     return scene
 
 
-def _ply(data: bytes, path: Path) -> trimesh.Trimesh:
-    def parse(fix_texture: bool) -> dict[str, Any]:
-        # skip_materials, because trimesh would open whatever the header names.
-        return load_ply(io.BytesIO(data), fix_texture=fix_texture, skip_materials=True)
-
-    header, end, body = data.partition(b"end_header")
-    if not end:
-        raise InputError("cut short, or not a PLY file: it has no end_header")
-    text = _text(header)
-    data = text.encode() + end + body
-    if re.search(r"format\s+ascii", text):
-        rows = sum(map(int, re.findall(r"^element\s+\S+\s+(\d+)", text, re.MULTILINE)))
+def _parse_ply(header: str, body: bytes) -> dict[str, Any]:
+    if re.search(r"format\s+ascii", header):
+        rows = sum(map(int, re.findall(r"^element\s+\S+\s+(\d+)", header, re.MULTILINE)))
         lines = [line for line in body.splitlines() if line.strip()]
         if len(lines) < rows:
-            raise InputError(
-                f"cut short: the header declares {rows} lines of data, but there are {len(lines)}"
-            )
-        data = b"\n".join([text.encode() + end, *lines, b""])
-    loaded = parse(fix_texture=False)
+            raise InputError(f"cut short: the header declares {rows} lines of data, not {len(lines)}")
+        if re.match(r"\s+face\s+[1-9]\d*\s+property\s+list", header.rpartition("\nelement")[2]):
+            _check_last_face(lines[rows - 1].decode())
+        body = b"\n".join([b"", *lines, b""])
+    try:
+        # skip_materials, because trimesh would open whatever the header names.
+        file = io.BytesIO(header.encode() + b"end_header" + body)
+        return load_ply(file, fix_texture=False, skip_materials=True)
+    except ValueError as error:
+        if "unexpected length" in str(error):
+            raise InputError(f"cut short, or {_MIXED}") from None
+        raise
+
+
+def _ply_lists(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A list property's values end to end, and the lists' lengths, from any of trimesh's three layouts."""
+    if column.dtype == object:
+        return np.concatenate(list(column)), np.array([len(row) for row in column])
+    if column.dtype.names:
+        if (column["f0"] != column["f0"][0]).any():
+            raise InputError(_MIXED)
+        column = column["f1"]
+    column = np.atleast_2d(column)
+    return column.ravel(), np.full(len(column), column.shape[1])
+
+
+def _ply(data: bytes, path: Path) -> trimesh.Trimesh:
+    start, end, body = data.partition(b"end_header")
+    if not end:
+        raise InputError("cut short, or not a PLY file: it has no end_header")
+    header = _text(start)
+    loaded = _parse_ply(header, body)
     if loaded.get("faces") is None:
-        if re.search(r"element\s+face\s+0*[1-9]", text):
+        if re.search(r"element\s+face\s+[1-9]", header):
             raise InputError("cut short or damaged: the faces that the header declares cannot be read")
         raise InputError("no faces: point clouds are not read")
-    elements = loaded["metadata"]["_ply_raw"]
-    if len(loaded["faces"]) < elements["face"]["length"]:
-        raise InputError("cut short or damaged: a face has fewer than 3 vertices")
-    if "texcoord" in elements["face"]["properties"]:
-        # Texture coordinates belong to corners. trimesh splits the vertices, but not their other attributes.
-        whole, loaded = loaded, parse(fix_texture=True)
-        origins = np.zeros(len(loaded["vertices"]), np.int64)
-        origins[loaded["faces"]] = whole["faces"]
-        for key in ("vertex_normals", "vertex_colors"):
-            if whole.get(key) is not None:
-                loaded[key] = whole[key][origins]
+    element = loaded["metadata"]["_ply_raw"]["face"]
+    names, columns = list(element["properties"]), element["data"]
+    vertices, sizes = _ply_lists(columns[next((n for n in names if n.startswith("vertex_ind")), names[0])])
+    corners = _triangles(loaded["vertices"], vertices, sizes)
 
-    normals = loaded.get("vertex_normals")
-    mesh = trimesh.Trimesh(loaded["vertices"], loaded["faces"], vertex_normals=normals, process=False)
-    image = _ply_image(text, path) if "visual" in loaded else None
+    own: slice | np.ndarray = slice(None)  # the file's vertex for each of ours
+    uvs = loaded["visual"].uv if "visual" in loaded else None
+    if "texcoord" in names:  # one for each corner, so vertices are split along seams
+        uvs = _ply_lists(columns["texcoord"])[0].reshape(len(vertices), 2)
+        distinct, inverse = np.unique(np.c_[vertices, uvs], axis=0, return_inverse=True)
+        own, uvs, vertices = distinct[:, 0].astype(int), distinct[:, 1:], inverse.ravel()
+    normals = loaded["vertex_normals"][own] if "vertex_normals" in loaded else None
+    mesh = trimesh.Trimesh(loaded["vertices"][own], vertices[corners], vertex_normals=normals, process=False)
+    image = None if uvs is None else _ply_image(header, path)
     if image is None and loaded.get("vertex_colors") is not None:
-        mesh.visual = trimesh.visual.ColorVisuals(mesh, vertex_colors=loaded["vertex_colors"])
-    elif image is None and loaded.get("face_colors") is not None:
-        mesh.visual = trimesh.visual.ColorVisuals(mesh, face_colors=loaded["face_colors"])
-    elif "visual" in loaded:
-        mesh.visual = trimesh.visual.TextureVisuals(uv=loaded["visual"].uv, image=image)
+        mesh.visual = trimesh.visual.ColorVisuals(mesh, vertex_colors=loaded["vertex_colors"][own])
+    elif image is None and "red" in names:
+        colours = np.column_stack([columns[n] for n in ("red", "green", "blue", "alpha") if n in names])
+        mesh.visual = trimesh.visual.ColorVisuals(mesh, face_colors=np.repeat(colours, sizes - 2, axis=0))
+    elif uvs is not None:
+        mesh.visual = trimesh.visual.TextureVisuals(uv=uvs, image=image)
     return mesh
 
 
