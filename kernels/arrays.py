@@ -1,0 +1,99 @@
+"""Arrays that kernels read and write: NumPy memory on the CPU, Taichi ndarrays on CUDA."""
+
+import ctypes
+import math
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from kernels.runtime import start, ti
+
+_CACHE_LINE = 64
+
+
+class Array:
+    """`length` elements, zero at first. Each is a scalar, or a vector if `width` is given."""
+
+    def __init__(self, length: int, dtype: DTypeLike = np.float32, width: int | None = None) -> None:
+        self.length, self.dtype = int(length), np.dtype(dtype)
+        self.kind = (self.dtype.char, width)  # what a kernel is compiled for
+        self._row = () if width is None else (width,)
+        self._stride = self.dtype.itemsize * math.prod(self._row)
+        self.nbytes = self.length * self._stride
+        self.on_gpu = start().gpu
+        held = max(self.length, 1)  # Taichi refuses empty arrays
+        if held * math.prod(self._row) >= 2**31:
+            raise MemoryError(f"an array of {self.nbytes / 2**20:,.0f} MB is more than kernels can index")
+        if self.on_gpu:
+            self.storage = ti.ndarray(element_type(self.kind), held)
+            self.address = ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int(self.storage.arr)
+        else:
+            # Whole vectors are loaded with instructions that need them aligned.
+            raw = np.zeros(held * self._stride + _CACHE_LINE, np.uint8)
+            aligned = raw[-raw.ctypes.data % _CACHE_LINE :][: held * self._stride]
+            self.storage = aligned.view(self.dtype).reshape(held, *self._row)
+            self.address = self.storage.ctypes.data
+
+    @classmethod
+    def of(cls, values: ArrayLike, dtype: DTypeLike = np.float32) -> "Array":
+        """A copy of a list of scalars, or of a table with one vector in each row."""
+        table = np.asarray(values)
+        array = cls(len(table), dtype, table.shape[1] if table.ndim == 2 else None)
+        array.write(table)
+        return array
+
+    def write(self, values: ArrayLike, first: int = 0) -> None:
+        table = np.asarray(values)
+        self._check(table, first)
+        if self.on_gpu:
+            table = np.ascontiguousarray(table, self.dtype)
+            _cuda_copy("HtoD", self.address + first * self._stride, table.ctypes.data, table.nbytes)
+        else:
+            self.storage[first : first + len(table)] = table
+
+    def read(self, first: int = 0, count: int | None = None) -> np.ndarray:
+        """A copy on the host. Waits for the kernels launched so far."""
+        table = np.empty((self.length - first if count is None else count, *self._row), self.dtype)
+        self.read_into(table, first)
+        return table
+
+    def read_into(self, table: np.ndarray, first: int = 0) -> None:
+        self._check(table, first)
+        if table.dtype != self.dtype or not table.flags.c_contiguous:
+            raise TypeError(f"the target must be a contiguous array of {self.dtype}")
+        if self.on_gpu:
+            _cuda_copy("DtoH", table.ctypes.data, self.address + first * self._stride, table.nbytes)
+        else:
+            table[:] = self.storage[first : first + len(table)]
+
+    def _check(self, table: np.ndarray, first: int) -> None:
+        if table.shape[1:] != self._row or not 0 <= first <= self.length - len(table):
+            raise IndexError(f"{table.shape} values at {first} do not fit {(self.length, *self._row)}")
+
+    # In a kernel, Taichi's own array stands in for this class, and these are its operations.
+    def __getitem__(self, index: Any) -> Any:
+        raise TypeError("elements are for kernels; on the host, use read()")
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise TypeError("elements are for kernels; on the host, use write()")
+
+
+def element_type(kind: tuple[str, int | None]) -> Any:
+    scalar = ti.lang.util.to_taichi_type(np.dtype(kind[0]))
+    return scalar if kind[1] is None else ti.types.vector(kind[1], scalar)
+
+
+@cache
+def _cuda_driver() -> ctypes.CDLL:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+
+
+def _cuda_copy(direction: str, target: int, source: int, size: int) -> None:
+    # Taichi's own transfers compile a kernel for each type, copy both ways, and cannot take a part.
+    copy = getattr(_cuda_driver(), f"cuMemcpy{direction}_v2")
+    status = copy(ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(size)) if size else 0
+    if status:
+        raise RuntimeError(f"CUDA error {status} while copying {size:,} bytes")

@@ -1,0 +1,113 @@
+"""How nodes and triangles lie in memory. The widths suit the back end; the bytes are the same on both.
+
+A node is seven rows with a lane for each child: low and high x, y and z, and the children's links.
+A link of 0 or more is a node's first row. Any other is a leaf's first slot and its count of triangles,
+or, with a count of 0, an entry: an instance whose rays must be transformed.
+"""
+
+from dataclasses import dataclass
+
+from kernels.arrays import Array
+from kernels.core.lanes import as_float
+from kernels.launch import func
+from kernels.runtime import Static, Vec3, Wide, device, ti
+
+TRIANGLE_BYTES = 40  # three corners and a number
+NODE_BYTES = 24  # of nodes, for each triangle: the builder spends no more
+SLOT_BYTES = TRIANGLE_BYTES + NODE_BYTES
+NODE_ROWS, LINK_ROW = 7, 6
+
+COUNT_BITS = 5
+MAX_LEAF = (1 << COUNT_BITS) - 1
+MAX_SLOTS = 1 << (31 - COUNT_BITS)
+
+# Boxes and ray origins are widened by this share of their distance from the origin, which covers rounding.
+SLACK = 2.0**-21
+
+
+@dataclass
+class Bvh:
+    nodes: Array
+    triangles: Array
+    entries: Array  # four rows each: the inverse's rows with the translation; the root link and the instance
+    root: int
+
+
+def node_width() -> int:
+    return device.pick(cpu=8, gpu=4)
+
+
+def leaf_lanes() -> int:
+    """How many triangles are tested at once."""
+    return device.pick(cpu=8, gpu=1)
+
+
+def stack_share() -> int:
+    """The most of the traversal stack that one tree may need. The builder enforces it."""
+    return device.pick(cpu=128, gpu=64)
+
+
+def leaf_link(slot: Wide, count: Wide) -> Wide:
+    return ~((slot << COUNT_BITS) | count)
+
+
+def leaf_slot(link: Wide) -> Wide:
+    return ~link >> COUNT_BITS
+
+
+def leaf_count(link: Wide) -> Wide:
+    return ~link & MAX_LEAF
+
+
+NOTHING, LEAVE_INSTANCE = leaf_link(0, 0), leaf_link(1, 0)
+FIRST_ENTRY = 2
+
+
+def entry_link(entry: Wide) -> Wide:
+    return leaf_link(entry + FIRST_ENTRY, 0)
+
+
+def triangle_array(slots: int) -> Array:
+    if leaf_lanes() == 1:
+        return Array(5 * slots, width=2)
+    return Array(10 * slots + leaf_lanes())  # the last leaf's spare lanes read past its end
+
+
+@func
+def store_triangle(triangles: Array, link: int, lane: int, a: Vec3, b: Vec3, c: Vec3, number: int) -> None:
+    words = (a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2], as_float(number))
+    for word in ti.static(range(10)):
+        if ti.static(leaf_lanes() == 1):
+            triangles[5 * (leaf_slot(link) + lane) + word // 2][word % 2] = words[word]
+        else:  # ten rows, each as long as the leaf: no padding, and still one load for each
+            triangles[10 * leaf_slot(link) + word * leaf_count(link) + lane] = words[word]
+
+
+@func
+def load_corners(triangles: Array, slot: int, count: int, lane: int) -> Static:
+    """Nine coordinates, each for `leaf_lanes()` triangles from `lane` on."""
+    if ti.static(leaf_lanes() == 1):
+        at = _never_negative(5 * (slot + lane))
+        p, q, r, s, t = triangles[at], triangles[at + 1], triangles[at + 2], triangles[at + 3], triangles[at + 4]
+        return p[0], p[1], q[0], q[1], r[0], r[1], s[0], s[1], t[0]
+    else:
+        return [_load_row(triangles, 10 * slot + word * count + lane) for word in ti.static(range(9))]
+
+
+@func
+def load_number(triangles: Array, slot: int, count: int, lane: int) -> int:
+    if ti.static(leaf_lanes() == 1):
+        return ti.bit_cast(triangles[5 * (slot + lane) + 4][1], ti.i32)
+    else:
+        return ti.bit_cast(triangles[10 * slot + 9 * count + lane], ti.i32)
+
+
+@func
+def _load_row(triangles: Array, place: int) -> Wide:
+    at = _never_negative(place)
+    return ti.Vector([triangles[at + lane] for lane in ti.static(range(leaf_lanes()))])
+
+
+def _never_negative(place: Wide) -> Wide:
+    # Once the compiler can see that adding to this will not wrap, it merges the loads that follow.
+    return place & 0x3FFFFFFF

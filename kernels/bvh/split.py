@@ -1,0 +1,245 @@
+"""Binary trees by binned SAH, for many trees at once.
+
+Large nodes are split a level at a time, their items shared out in chunks. A small node's whole subtree is
+then one thread's work. A node whose items cannot be told apart is left as a leaf, whatever its size.
+"""
+
+from dataclasses import dataclass
+
+from kernels.arrays import Array
+from kernels.bvh.boxes import centre_box, empty_box, grow_shared, half_area
+from kernels.core.lanes import LocalArray, declare
+from kernels.launch import func, simd_kernel
+from kernels.runtime import FAR, Wide, device, ti
+
+BINS = 16  # on each axis
+BIN_SET = 3 * BINS
+
+# The columns of a node. A child of 0 marks a leaf. STATE is twice the node to do next, plus the items' side.
+BEGIN, END, CHILD, STATE = range(4)
+# The columns of a large node's task. LEFT and RIGHT are where its next items go.
+NODE, FIRST_CHUNK, PLANE, LEFT, RIGHT = range(5)
+# The counters.
+LARGE, CHUNKS, SMALL, TAKEN = range(4)
+NO_PLANE = -1
+
+
+@dataclass
+class BinaryTrees:
+    items: Array  # boxes, on two sides of `side_length` each; every leaf's end up on the first
+    side_length: int
+    nodes: Array  # a tree whose items begin at b has its root at 2b
+    boxes: Array  # for each node
+
+
+@dataclass
+class Splitter:
+    """Scratch memory and settings."""
+
+    item_bins: Array  # a byte for each axis
+    bin_boxes: Array
+    bin_counts: Array
+    tasks: Array  # for large nodes: this level's and the next's, in turn
+    task_length: int
+    centres: Array  # for each task
+    chunk_tasks: Array
+    small_nodes: Array
+    counters: Array
+    small_size: int  # nodes up to this size go to one thread
+    leaf_size: int
+    cost_shift: int  # items cost the same in groups of 2^this
+
+
+def chunk_size() -> int:
+    return device.pick(cpu=4096, gpu=32)
+
+
+@func
+def _measure(trees: BinaryTrees, side: int, begin: int, end: int) -> tuple[Wide, Wide]:
+    box, centres = empty_box(), empty_box()
+    for i in range(begin, end):
+        item = trees.items[side * trees.side_length + i]
+        box, centres = ti.min(box, item), ti.min(centres, centre_box(item))
+    return box, centres
+
+
+@func
+def _clear_bins(s: Splitter, bin_set: int, bins: int) -> None:
+    for place in range(bin_set * BIN_SET, bin_set * BIN_SET + 3 * bins):
+        s.bin_boxes[place] = empty_box()
+        s.bin_counts[place] = 0
+
+
+@func
+def _fill_bins(
+    trees: BinaryTrees, s: Splitter, side: int, begin: int, end: int, centres: Wide, bin_set: int, bins: int
+) -> None:
+    _clear_bins(s, bin_set, bins)
+    scale = [bins / ti.max(-centres[axis + 4] - centres[axis], 1e-30) for axis in ti.static(range(3))]
+    for i in range(begin, end):
+        item = trees.items[side * trees.side_length + i]
+        offset = centre_box(item) - centres
+        chosen = 0
+        for axis in ti.static(range(3)):
+            bin_ = ti.max(ti.min(int(offset[axis] * scale[axis]), bins - 1), 0)
+            place = bin_set * BIN_SET + axis * bins + bin_
+            s.bin_boxes[place] = ti.min(s.bin_boxes[place], item)
+            s.bin_counts[place] = s.bin_counts[place] + 1
+            chosen |= bin_ << (8 * axis)
+        s.item_bins[i] = chosen  # kept, since working it out again might round another way
+
+
+@func
+def _best_plane(s: Splitter, bin_set: int, bins: int, count: int) -> tuple[int, int]:
+    """The cheapest plane, as 256 x axis + the last bin on its left, and how many items lie there."""
+    right_areas = LocalArray()
+    declare(right_areas, BINS, count < 0)
+    best, plane, best_left = FAR * 1e8, NO_PLANE, 0
+    spare = (1 << s.cost_shift) - 1
+    for axis in range(3):
+        first = bin_set * BIN_SET + axis * bins
+        box = empty_box()
+        for step in range(1, bins):
+            box = ti.min(box, s.bin_boxes[first + bins - step])
+            right_areas.at[bins - step - 1] = ti.bit_cast(half_area(box), ti.i32)
+        box, left = empty_box(), 0
+        for bin_ in range(bins - 1):
+            box = ti.min(box, s.bin_boxes[first + bin_])
+            left += s.bin_counts[first + bin_]
+            cost = half_area(box) * ((left + spare) >> s.cost_shift)
+            cost += ti.bit_cast(right_areas.at[bin_], ti.f32) * ((count - left + spare) >> s.cost_shift)
+            if (left > 0) & (left < count) & (cost < best):
+                best, plane, best_left = cost, (axis << 8) | bin_, left
+    return plane, best_left
+
+
+@func
+def _partition(
+    trees: BinaryTrees, s: Splitter, side: int, begin: int, end: int, plane: int, left: int, right: int
+) -> None:
+    """Move items to the other side, from `left` on or from `right` on."""
+    for i in range(begin, end):
+        goes_left = ti.select(((s.item_bins[i] >> (8 * (plane >> 8))) & 255) <= (plane & 255), 1, 0)
+        place = (1 - side) * trees.side_length + ti.select(goes_left, left, right)
+        trees.items[place] = trees.items[side * trees.side_length + i]
+        left, right = left + goes_left, right + 1 - goes_left
+
+
+@func
+def _add_node(trees: BinaryTrees, s: Splitter, node: int, begin: int, end: int, side: int) -> None:
+    """Queue a node. A large one's level has the parity of its side."""
+    trees.nodes[node] = ti.Vector([begin, end, 0, side])
+    if end - begin > s.small_size:
+        task = side * s.task_length + ti.atomic_add(s.counters[LARGE], 1)
+        chunk = ti.atomic_add(s.counters[CHUNKS], (end - begin + chunk_size() - 1) // chunk_size())
+        s.tasks[task] = ti.Vector([node, chunk, NO_PLANE, 0, 0, 0, 0, 0])
+    else:
+        s.small_nodes[ti.atomic_add(s.counters[SMALL], 1)] = node
+
+
+@func
+def _chunk_items(trees: BinaryTrees, s: Splitter, task: int, chunk: int) -> tuple[int, int]:
+    node = trees.nodes[s.tasks[task][NODE]]
+    begin = node[BEGIN] + (chunk - s.tasks[task][FIRST_CHUNK]) * chunk_size()
+    return begin, ti.min(begin + chunk_size(), node[END])
+
+
+@simd_kernel
+def add_roots(trees: BinaryTrees, s: Splitter, starts: Array, count: int) -> None:
+    for tree in range(count):
+        _add_node(trees, s, 2 * starts[tree], starts[tree], starts[tree + 1], 0)
+
+
+@simd_kernel
+def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: int) -> None:
+    """Split each large node once. Chunk c has bin set c; the tasks' merged sets follow."""
+    for t in range(tasks):
+        task = side * s.task_length + t
+        node, first = s.tasks[task][NODE], s.tasks[task][FIRST_CHUNK]
+        size = trees.nodes[node][END] - trees.nodes[node][BEGIN]
+        for chunk in range(first, first + (size + chunk_size() - 1) // chunk_size()):
+            s.chunk_tasks[chunk] = task
+        trees.boxes[node], s.centres[task] = empty_box(), empty_box()
+        _clear_bins(s, chunks + t, BINS)
+        s.counters[LARGE], s.counters[CHUNKS] = 0, 0
+
+    ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
+    for chunk in range(chunks):
+        task = s.chunk_tasks[chunk]
+        begin, end = _chunk_items(trees, s, task, chunk)
+        box, centres = _measure(trees, side, begin, end)
+        grow_shared(trees.boxes, s.tasks[task][NODE], box)
+        grow_shared(s.centres, task, centres)
+
+    ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
+    for chunk in range(chunks):
+        task = s.chunk_tasks[chunk]
+        begin, end = _chunk_items(trees, s, task, chunk)
+        _fill_bins(trees, s, side, begin, end, s.centres[task], chunk, BINS)
+
+    for place in range(chunks * BIN_SET):
+        if s.bin_counts[place] > 0:
+            merged = (chunks + s.chunk_tasks[place // BIN_SET] - side * s.task_length) * BIN_SET + place % BIN_SET
+            grow_shared(s.bin_boxes, merged, s.bin_boxes[place])
+            ti.atomic_add(s.bin_counts[merged], s.bin_counts[place])
+
+    for t in range(tasks):
+        task = side * s.task_length + t
+        node = s.tasks[task][NODE]
+        begin, end = trees.nodes[node][BEGIN], trees.nodes[node][END]
+        plane, left = _best_plane(s, chunks + t, BINS, end - begin)
+        if plane == NO_PLANE:
+            s.small_nodes[ti.atomic_add(s.counters[SMALL], 1)] = node
+        else:
+            middle = begin + left
+            s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle
+            trees.nodes[node][CHILD] = 2 * middle  # no other node splits here
+            for k in range(2):
+                _add_node(trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side)
+
+    ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
+    for chunk in range(chunks):
+        task = s.chunk_tasks[chunk]
+        plane = s.tasks[task][PLANE]
+        if plane != NO_PLANE:
+            begin, end = _chunk_items(trees, s, task, chunk)
+            lefts = 0
+            for bin_ in range((plane & 255) + 1):
+                lefts += s.bin_counts[chunk * BIN_SET + (plane >> 8) * BINS + bin_]
+            left = ti.atomic_add(s.tasks[task][LEFT], lefts)
+            right = ti.atomic_add(s.tasks[task][RIGHT], end - begin - lefts)
+            _partition(trees, s, side, begin, end, plane, left, right)
+
+
+@simd_kernel
+def split_small(trees: BinaryTrees, s: Splitter, count: int, workers: int) -> None:
+    """Finish each small node's subtree, depth first. The nodes themselves hold the stack."""
+    ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
+    for worker in range(workers):
+        taken = ti.atomic_add(s.counters[TAKEN], 1)
+        while taken < count:
+            node = s.small_nodes[taken]
+            free = 2 * trees.nodes[node][BEGIN] + 2
+            while True:
+                record = trees.nodes[node]
+                begin, end, side = record[BEGIN], record[END], record[STATE] & 1
+                box, centres = _measure(trees, side, begin, end)
+                trees.boxes[node] = box
+                plane, left = NO_PLANE, 0
+                if end - begin > s.leaf_size:
+                    bins = ti.min(BINS, 4 + ((end - begin) >> 2))
+                    _fill_bins(trees, s, side, begin, end, centres, worker, bins)
+                    plane, left = _best_plane(s, worker, bins, end - begin)
+                if plane != NO_PLANE:
+                    _partition(trees, s, side, begin, end, plane, begin, begin + left)
+                    trees.nodes[node][CHILD] = free
+                    trees.nodes[free] = ti.Vector([begin, begin + left, 0, 2 * (free + 1) + 1 - side])
+                    trees.nodes[free + 1] = ti.Vector([begin + left, end, 0, record[STATE] ^ 1])
+                    node, free = free, free + 2
+                else:
+                    for i in range(begin, ti.select(side, end, begin)):
+                        trees.items[i] = trees.items[trees.side_length + i]
+                    node = record[STATE] >> 1
+                    if node == 0:
+                        break
+            taken = ti.atomic_add(s.counters[TAKEN], 1)

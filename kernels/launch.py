@@ -1,0 +1,137 @@
+"""`@kernel` and `@func`: Taichi's decorators, with plain annotations, bundles and a quick launch.
+
+A kernel's parameters are annotated `Array`, `int`, `float`, `Vec3`, `Static`, or a dataclass of these:
+a bundle. Inside the kernel a bundle is the same dataclass, holding Taichi's values.
+Kernels may also call undecorated functions: these run at compile time, to give a constant or an expression.
+"""
+
+import dataclasses
+import functools
+import inspect
+import linecache
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
+
+from kernels.arrays import Array, element_type
+from kernels.runtime import Static, Vec3, ti
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+compile_listeners: list[Callable[[str], None]] = []  # each hears a kernel's name before it is compiled
+
+
+def func(function: Function) -> Function:
+    """A function for kernels to call. Arrays, bundles and `Static` go by reference, the rest by value."""
+    function.__annotations__ = {
+        name: Static
+        for name, kind in function.__annotations__.items()
+        if name != "return" and (kind is Array or kind is Static or dataclasses.is_dataclass(kind))
+    }
+    return cast(Function, ti.func(function))
+
+
+def kernel(function: Function) -> Function:
+    """Each outermost `for` is a parallel loop. They run in order."""
+    return cast(Function, _Kernel(function, simd=False))
+
+
+def simd_kernel(function: Function) -> Function:
+    """A kernel whose vectors stay whole: SIMD instructions on the CPU, wide loads on CUDA.
+
+    On whole vectors Taichi then supports only arithmetic, comparison, min, max and select, and it
+    misreads arrays whose width is not a power of two.
+    """
+    return cast(Function, _Kernel(function, simd=True))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], simd: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.name, self.simd = function.__name__, simd
+        parameters = inspect.signature(function).parameters
+        self.kinds = [parameter.annotation for parameter in parameters.values()]
+        function.__annotations__ = dict.fromkeys(parameters, Static)
+        self.body = ti.func(function)
+        self.variants: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+
+    def __call__(self, *arguments: Any) -> None:
+        leaves: list[tuple[Any, Any]] = []
+        for kind, value in zip(self.kinds, arguments, strict=True):
+            _flatten(kind, value, leaves)
+        key = tuple(value.kind if kind is Array else value for kind, value in leaves if kind not in (int, float))
+        if key not in self.variants:
+            self.variants[key] = self._compile(leaves)
+        source, compiled = self.variants[key]
+        context = source.make_launch_context()
+        for slot, (kind, value) in enumerate(leaf for leaf in leaves if leaf[0] is not Static):
+            if kind is int:
+                context.set_arg_int((slot,), int(value))
+            elif kind is float:
+                context.set_arg_float((slot,), float(value))
+            elif value.on_gpu:
+                context.set_arg_ndarray((slot,), value.storage.arr)
+            else:
+                shape = (len(value.storage),)
+                context.set_arg_external_array_with_shape((slot,), value.address, value.storage.nbytes, shape, 0)
+        ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
+
+    def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any]:
+        for listener in compile_listeners:
+            listener(self.name)
+        passed = [leaf for leaf in leaves if leaf[0] is not Static]
+
+        def call_body(*values: Any) -> None:
+            dynamic = iter(values)
+            flat = (value if kind is Static else next(dynamic) for kind, value in leaves)
+            self.body(*[_rebuild(kind, flat) for kind in self.kinds])
+
+        # Taichi takes neither bundles nor *args, and reads kernels as text: write it a flat entry point.
+        names = ", ".join(f"a{slot}" for slot in range(len(passed)))
+        text = f"def {self.name}({names}):\n    call_body({names})\n"
+        file = f"<entry of {self.name} {len(self.variants)} {id(self)}>"
+        linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+        scope: dict[str, Any] = {"call_body": call_body, "__name__": __name__}
+        exec(compile(text, file, "exec"), scope)
+        entry = scope[self.name]
+        entry.__annotations__ = {
+            f"a{slot}": ti.types.ndarray(element_type(value.kind), 1) if kind is Array else _SCALARS[kind]
+            for slot, (kind, value) in enumerate(passed)
+        }
+        primal = ti.kernel(entry)._primal
+        program = ti.lang.impl.get_runtime().prog
+        program.config().real_matrix_scalarize = not self.simd
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*Calling non-taichi function")
+                key = primal.ensure_compiled(*[value.storage if kind is Array else 0 for kind, value in passed])
+            source = primal.compiled_kernels[key]
+            return source, program.compile_kernel(program.config(), program.get_device_caps(), source)
+        finally:
+            program.config().real_matrix_scalarize = True
+
+
+_SCALARS = {int: ti.i32, float: ti.f32}
+
+
+@functools.cache
+def _members(bundle: Any) -> list[tuple[str, Any]]:
+    return [(member.name, member.type) for member in dataclasses.fields(bundle)]
+
+
+def _flatten(kind: Any, value: Any, leaves: list[tuple[Any, Any]]) -> None:
+    if kind is Array or kind is int or kind is float or kind is Static:
+        leaves.append((kind, value))
+    elif kind is Vec3:
+        leaves += ((float, value[0]), (float, value[1]), (float, value[2]))
+    else:
+        for name, member in _members(kind):
+            _flatten(member, getattr(value, name), leaves)
+
+
+def _rebuild(kind: Any, flat: Iterator[Any]) -> Any:
+    if kind is Vec3:
+        return ti.lang.impl.expr_init(ti.Vector([next(flat) for _ in range(3)]))
+    if dataclasses.is_dataclass(kind):
+        return cast(Any, kind)(**{name: _rebuild(member, flat) for name, member in _members(kind)})
+    return next(flat)

@@ -1,0 +1,1 @@
+"""A scene's data as kernels read it."""

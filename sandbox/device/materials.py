@@ -1,0 +1,77 @@
+"""Materials and their textures, laid out for kernels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.core import materials as table
+from kernels.core import textures as maps
+from sandbox.scene.material import Material, Texture
+
+_WRAPS = {"repeat": maps.REPEAT, "clamp": maps.CLAMP, "mirror": maps.MIRROR}
+_BYTES = np.arange(256) / 255
+SRGB_TO_LINEAR = np.where(_BYTES > 0.04045, ((_BYTES + 0.055) / 1.055) ** 2.4, _BYTES / 12.92)
+
+# A texture as one slot uses it: whether it is sRGB, and whether its clear texels are cut out.
+_Use = tuple[Texture, bool, bool]
+
+
+def upload_materials(materials: Sequence[Material]) -> table.Materials:
+    values = np.zeros((len(materials), table.VALUES), np.float32)
+    slots = np.full((len(materials), table.SLOTS), maps.NO_TEXTURE, np.int32)
+    uses: dict[_Use, int] = {}
+    for m, row, slot_row in zip(materials, values, slots, strict=True):
+        masked = m.alpha_mode != "opaque"
+        for column, colour in ((table.DIFFUSE, m.diffuse), (table.EMISSION, m.emission), (table.SPECULAR, m.specular)):
+            row[column : column + 3] = colour
+        row[table.ROUGHNESS], row[table.METALLIC], row[table.OPACITY] = m.roughness, m.metallic, m.opacity
+        row[table.CUTOFF] = table.BLEND if m.alpha_mode == "blend" else m.alpha_cutoff
+        row[table.SUBSURFACE], row[table.NORMAL_SCALE] = m.subsurface, m.normal_scale
+        row[table.OCCLUSION_STRENGTH] = m.occlusion_strength
+        for slot, texture, srgb, cut_out in (
+            (table.DIFFUSE_MAP, m.diffuse_texture, True, masked),
+            (table.EMISSION_MAP, m.emission_texture, True, False),
+            (table.METAL_ROUGH_MAP, m.metal_rough_texture, False, False),
+            (table.NORMAL_MAP, m.normal_texture, False, False),
+            (table.OCCLUSION_MAP, m.occlusion_texture, False, False),
+            (table.OPACITY_MAP, m.opacity_texture, False, False),
+        ):
+            if texture is not None:
+                slot_row[slot] = uses.setdefault((texture, srgb, cut_out), len(uses))
+        textured = (slot_row != maps.NO_TEXTURE).any()
+        slot_row[table.FLAGS] = table.MASKED * masked | table.ONE_SIDED * (not m.two_sided) | table.TEXTURED * textured
+    return table.Materials(Array.of(values.ravel()), Array.of(slots.ravel(), np.int32), _upload_textures(list(uses)))
+
+
+def _upload_textures(uses: list[_Use]) -> maps.Textures:
+    rows = np.zeros((len(uses), maps.COLUMNS), np.int32)
+    chains: dict[tuple[int, bool, bool], tuple[int, np.ndarray]] = {}  # its first user, and its levels' starts
+    total = 0
+    for index, (texture, srgb, cut_out) in enumerate(uses):
+        height, width = texture.pixels.shape[:2]
+        key = (id(texture.pixels), srgb, cut_out)
+        if key not in chains:
+            sizes = [w * h for w, h in _level_sizes(width, height)]
+            chains[key] = (index, total + np.cumsum([0, *sizes[:-1]]))
+            total += sum(sizes)
+        starts = chains[key][1]
+        settings = (width, height, len(starts), _WRAPS[texture.wrap[0]], _WRAPS[texture.wrap[1]], texture.nearest, srgb)
+        rows[index, : maps.LEVEL_STARTS + len(starts)] = (*settings, *starts)
+    textures = maps.Textures(
+        texels=Array(total, np.int32),
+        table=Array.of(rows.ravel(), np.int32),
+        uv_transforms=Array.of(np.ravel([texture.uv_transform for texture, _, _ in uses])),
+        decode=Array.of(np.concatenate([_BYTES, SRGB_TO_LINEAR])),
+    )
+    for index, starts in chains.values():
+        texture, _, cut_out = uses[index]
+        textures.texels.write(np.ascontiguousarray(texture.pixels).view("<i4").ravel(), int(starts[0]))
+        for level, (width, height) in enumerate(_level_sizes(*texture.pixels.shape[1::-1])[1:], start=1):
+            maps.build_mip(textures, index, level, width, height, cut_out)
+    return textures
+
+
+def _level_sizes(width: int, height: int) -> list[tuple[int, int]]:
+    levels = min(max(width, height).bit_length(), maps.COLUMNS - maps.LEVEL_STARTS)
+    return [(max(width >> level, 1), max(height >> level, 1)) for level in range(levels)]
