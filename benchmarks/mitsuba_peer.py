@@ -40,7 +40,9 @@ def scene_of(
             "fov_axis": "y",
             "near_clip": 1e-3,
             "far_clip": 1e6,
-            "to_world": mi.ScalarTransform4f().look_at(list(camera.eye), list(camera.target), list(camera.up)),
+            "to_world": mi.ScalarTransform4f().look_at(
+                list(camera.eye), list(camera.target), list(camera.up)
+            ),
             "film": {"type": "hdrfilm", "width": size[0], "height": size[1], "rfilter": {"type": "box"}},
         },
     }
@@ -61,5 +63,7 @@ def scene_of(
         lift = 2e-5 * np.abs(scene.bounds).max() * normals
         corners = np.stack([a, b, c, a - lift, c - lift, b - lift], axis=1).reshape(-1, 3)
         emitter = {"type": "area", "radiance": _rgb(material.emission)}
-        parts[f"mesh{index}"] = mesh_of(corners, np.arange(len(corners)).reshape(-1, 3), bsdf=bsdf, emitter=emitter)
+        parts[f"mesh{index}"] = mesh_of(
+            corners, np.arange(len(corners)).reshape(-1, 3), bsdf=bsdf, emitter=emitter
+        )
     return mi.load_dict(parts)

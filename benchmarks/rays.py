@@ -26,7 +26,10 @@ def time_rays(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int
     peer, world = mi.load_dict({"type": "scene", "mesh": mesh}), all_resident(uploaded).world
     first = bounce(scene, np.array(camera.eye), camera_directions(camera, size))
     lit = np.concatenate([first[0], bounce(scene, *first, seed=1)[0]])  # seen points, and those they see
-    for work, (origins, directions) in {"bounce rays": first, "shadow rays": (lit, np.tile(SUN, (len(lit), 1)))}.items():
+    for work, (origins, directions) in {
+        "bounce rays": first,
+        "shadow rays": (lit, np.tile(SUN, (len(lit), 1))),
+    }.items():
         rows.append(_time_queries(work, world, peer, origins, directions, uploaded.origin))
     return rows
 
@@ -39,7 +42,7 @@ def _time_queries(
         Array.of(np.column_stack([origins - centre, np.full(count, 1e30)])),
         Array.of(np.column_stack([directions, np.zeros(count)])),
     )
-    hits = Hits(Array(count, width=4), Array(count, np.int32))
+    hits = Hits.of_size(count)
     ray = mi.Ray3f(mi.Point3f(np.float32(origins.T)), mi.Vector3f(np.float32(directions.T)))
     dr.eval(ray)
     repeats = 8 if hits.places.on_gpu else 1  # so that the wait for the GPU counts for little

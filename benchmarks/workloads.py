@@ -40,7 +40,9 @@ def plain(scene: sandbox.Scene) -> sandbox.Scene:
         for m in scene.materials
     }
     meshes = [
-        replace(mesh, materials=tuple(materials[m] for m in mesh.materials), normals=None, uvs=None, colours=None)
+        replace(
+            mesh, materials=tuple(materials[m] for m in mesh.materials), normals=None, uvs=None, colours=None
+        )
         for mesh in scene.meshes
     ]
     return sandbox.Scene(meshes, scene.instance_mesh, scene.transforms, name=scene.name)
@@ -85,7 +87,9 @@ def bounce(
     """A cosine-distributed ray from just off each surface that these rays hit, in their order."""
     hits, world = sandbox.RayCaster(scene).intersect(origins, directions), soup(scene)
     met = hits.hit
-    a, b, c = world.positions[world.triangles[world.instance_starts[hits.instance[met]] + hits.triangle[met]].T]
+    a, b, c = world.positions[
+        world.triangles[world.instance_starts[hits.instance[met]] + hits.triangle[met]].T
+    ]
     normals = np.cross(b - a, c - a)
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     normals *= -np.sign((normals * directions[met]).sum(axis=1, keepdims=True))
@@ -93,4 +97,6 @@ def bounce(
     sphere = np.random.default_rng(seed).normal(size=normals.shape)
     turned = normals + 0.9999 * sphere / np.linalg.norm(sphere, axis=1, keepdims=True)
     lift = 1e-5 * np.abs(scene.bounds).max()
-    return np.float32(points + lift * normals), np.float32(turned / np.linalg.norm(turned, axis=1, keepdims=True))
+    return np.float32(points + lift * normals), np.float32(
+        turned / np.linalg.norm(turned, axis=1, keepdims=True)
+    )

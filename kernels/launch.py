@@ -59,7 +59,9 @@ class _Kernel:
         leaves: list[tuple[Any, Any]] = []
         for kind, value in zip(self.kinds, arguments, strict=True):
             _flatten(kind, value, leaves)
-        key = tuple(value.kind if kind is Array else value for kind, value in leaves if kind not in (int, float))
+        key = tuple(
+            value.kind if kind is Array else value for kind, value in leaves if kind not in (int, float)
+        )
         if key not in self.variants:
             self.variants[key] = self._compile(leaves)
         source, compiled = self.variants[key]
@@ -73,7 +75,9 @@ class _Kernel:
                 context.set_arg_ndarray((slot,), value.storage.arr)
             else:
                 shape = (len(value.storage),)
-                context.set_arg_external_array_with_shape((slot,), value.address, value.storage.nbytes, shape, 0)
+                context.set_arg_external_array_with_shape(
+                    (slot,), value.address, value.storage.nbytes, shape, 0
+                )
         ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
 
     def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any]:
@@ -104,7 +108,9 @@ class _Kernel:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".*Calling non-taichi function")
-                key = primal.ensure_compiled(*[value.storage if kind is Array else 0 for kind, value in passed])
+                key = primal.ensure_compiled(
+                    *[value.storage if kind is Array else 0 for kind, value in passed]
+                )
             source = primal.compiled_kernels[key]
             return source, program.compile_kernel(program.config(), program.get_device_caps(), source)
         finally:
@@ -133,5 +139,7 @@ def _rebuild(kind: Any, flat: Iterator[Any]) -> Any:
     if kind is Vec3:
         return ti.lang.impl.expr_init(ti.Vector([next(flat) for _ in range(3)]))
     if dataclasses.is_dataclass(kind):
-        return cast(Any, kind)(**{name: _rebuild(member, flat) for name, member in _members(kind)})
+        bundle = cast(Any, kind)(**{name: _rebuild(member, flat) for name, member in _members(kind)})
+        bundle._data_oriented = True  # so that assignment names it, and does not try to copy it
+        return bundle
     return next(flat)

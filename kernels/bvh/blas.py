@@ -33,17 +33,26 @@ def build_blases(
     starts = np.cumsum(counts) - counts
     total = int(counts.sum())
     _box_triangles(
-        geometry, Array.of(starts, np.int32), Array.of(first_triangles, np.int32), len(counts), total, builder.items
+        geometry,
+        Array.of(starts, np.int32),
+        Array.of(first_triangles, np.int32),
+        len(counts),
+        total,
+        builder.items,
     )
     rows = first_row(first_slots)
     end_rows = (first_slots + counts) * NODE_BYTES // (4 * node_width())
-    forest = builder.build(counts, nodes, rows, allowances=(end_rows - rows) // NODE_ROWS, first_slots=first_slots)
+    forest = builder.build(
+        counts, nodes, rows, allowances=(end_rows - rows) // NODE_ROWS, first_slots=first_slots
+    )
     _fill_leaves(geometry, materials, builder.items, builder.item_leaves, total, triangles)
     return forest.roots
 
 
 @kernel
-def _box_triangles(geometry: Geometry, starts: Array, firsts: Array, trees: int, total: int, items: Array) -> None:
+def _box_triangles(
+    geometry: Geometry, starts: Array, firsts: Array, trees: int, total: int, items: Array
+) -> None:
     for i in range(total):
         tree = last_not_above(starts, trees, i)
         triangle = firsts[tree] + i - starts[tree]

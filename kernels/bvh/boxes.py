@@ -16,7 +16,9 @@ def empty_box() -> Wide:
 
 @func
 def item_box(low: Vec3, high: Vec3, item: int) -> Wide:
-    return ti.Vector([low[0], low[1], low[2], float(item >> 12), -high[0], -high[1], -high[2], float(item & 4095)])
+    return ti.Vector(
+        [low[0], low[1], low[2], float(item >> 12), -high[0], -high[1], -high[2], float(item & 4095)]
+    )
 
 
 def item_boxes(corners: np.ndarray) -> np.ndarray:

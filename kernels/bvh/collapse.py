@@ -8,7 +8,16 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.bvh.boxes import empty_box, half_area, item_of
-from kernels.bvh.layout import LINK_ROW, MAX_LEAF, NODE_ROWS, NOTHING, SLACK, leaf_link, node_width, stack_share
+from kernels.bvh.layout import (
+    LINK_ROW,
+    MAX_LEAF,
+    NODE_ROWS,
+    NOTHING,
+    SLACK,
+    leaf_link,
+    node_width,
+    stack_share,
+)
 from kernels.bvh.split import BEGIN, CHILD, END, BinaryTrees
 from kernels.core.lanes import LocalArray, as_float, as_int, declare, top_bit
 from kernels.launch import func, simd_kernel
@@ -111,7 +120,10 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
                 children.at[k] = _NO_NODE
                 begins.at[k], ends.at[k] = begin + size * k // count, begin + size * (k + 1) // count
             else:
-                begins.at[k], ends.at[k] = trees.nodes[children.at[k]][BEGIN], trees.nodes[children.at[k]][END]
+                begins.at[k], ends.at[k] = (
+                    trees.nodes[children.at[k]][BEGIN],
+                    trees.nodes[children.at[k]][END],
+                )
             in_nodes += ti.select(ends.at[k] - begins.at[k] > c.leaf_size, ends.at[k] - begins.at[k], 0)
         share = spare / ti.max(in_nodes, 1)
         inner = 0  # a bit for each child that is a node: decided once, since rounding could differ
@@ -135,7 +147,9 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
                 slack = -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6])
                 if inner & (1 << k):
                     allowance = as_int((high - low) * share)
-                    c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, stacked + count - 1, allowance, 0])
+                    c.jobs[next_job] = ti.Vector(
+                        [child, low, high, next_row, tree, stacked + count - 1, allowance, 0]
+                    )
                     link, next_job, next_row = next_row, next_job + 1, next_row + NODE_ROWS
                 else:
                     link = _make_leaf(trees, c, tree, low, high)

@@ -88,7 +88,13 @@ def load_corners(triangles: Array, slot: int, count: int, lane: int) -> Static:
     """Nine coordinates, each for `leaf_lanes()` triangles from `lane` on."""
     if ti.static(leaf_lanes() == 1):
         at = _never_negative(5 * (slot + lane))
-        p, q, r, s, t = triangles[at], triangles[at + 1], triangles[at + 2], triangles[at + 3], triangles[at + 4]
+        p, q, r, s, t = (
+            triangles[at],
+            triangles[at + 1],
+            triangles[at + 2],
+            triangles[at + 3],
+            triangles[at + 4],
+        )
         return p[0], p[1], q[0], q[1], r[0], r[1], s[0], s[1], t[0]
     else:
         return [_load_row(triangles, 10 * slot + word * count + lane) for word in ti.static(range(9))]

@@ -10,7 +10,14 @@ from kernels.runtime import FAR, ti, vec2, vec3, vec4
 
 @kernel
 def prepare_rays(
-    origins: Array, directions: Array, lengths: Array, frame: Array, count: int, first: int, rays: Rays, scales: Array
+    origins: Array,
+    directions: Array,
+    lengths: Array,
+    frame: Array,
+    count: int,
+    first: int,
+    rays: Rays,
+    scales: Array,
 ) -> None:
     """Move rays to the device's origin, frame[0], and make their directions about a unit long.
 
@@ -31,7 +38,14 @@ def prepare_rays(
 
 @kernel
 def describe_hits(
-    hits: Hits, scales: Array, first_triangles: Array, owners: Array, shapes: int, count: int, numbers: Array, reals: Array
+    hits: Hits,
+    scales: Array,
+    first_triangles: Array,
+    owners: Array,
+    shapes: int,
+    count: int,
+    numbers: Array,
+    reals: Array,
 ) -> None:
     """Give each hit's instance and its mesh's triangle, and its distance and barycentrics."""
     for i in range(count):

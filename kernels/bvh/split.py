@@ -179,7 +179,9 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
 
     for place in range(chunks * BIN_SET):
         if s.bin_counts[place] > 0:
-            merged = (chunks + s.chunk_tasks[place // BIN_SET] - side * s.task_length) * BIN_SET + place % BIN_SET
+            merged = (
+                chunks + s.chunk_tasks[place // BIN_SET] - side * s.task_length
+            ) * BIN_SET + place % BIN_SET
             grow_shared(s.bin_boxes, merged, s.bin_boxes[place])
             ti.atomic_add(s.bin_counts[merged], s.bin_counts[place])
 
@@ -195,7 +197,9 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
             s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle
             trees.nodes[node][CHILD] = 2 * middle  # no other node splits here
             for k in range(2):
-                _add_node(trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side)
+                _add_node(
+                    trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side
+                )
 
     ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
     for chunk in range(chunks):

@@ -6,6 +6,8 @@ The triangle test is after Woop, Benthin and Wald, "Watertight Ray/Triangle Inte
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kernels.arrays import Array
 from kernels.bvh.layout import (
     FIRST_ENTRY,
@@ -45,11 +47,19 @@ class Rays:
     origins: Array  # and in the fourth lane the ray's length, in directions; 0 for no ray
     directions: Array  # and in the fourth lane the bits of a seed, for blended surfaces
 
+    @classmethod
+    def of_size(cls, count: int) -> "Rays":
+        return cls(Array(count, width=4), Array(count, width=4))
+
 
 @dataclass
 class Hits:
     places: Array  # the distance, two barycentrics, and the bits of the triangle or MISS
     instances: Array  # or BAKED
+
+    @classmethod
+    def of_size(cls, count: int) -> "Hits":
+        return cls(Array(count, width=4), Array(count, np.int32))
 
 
 class _Variables:
@@ -135,7 +145,9 @@ def _visit_node(nodes: Array, row: int, ray: Static, limit: float, stack: Static
     """Stack the children that the ray meets, far ones first, and give the next link."""
     width = ti.static(node_width())
     near = [nodes[row + ray.near_row[k]] * ray.inverse[k] + ray.near_shift[k] for k in ti.static(range(3))]
-    far = [nodes[row + (ray.near_row[k] ^ 1)] * ray.inverse[k] + ray.far_shift[k] for k in ti.static(range(3))]
+    far = [
+        nodes[row + (ray.near_row[k] ^ 1)] * ray.inverse[k] + ray.far_shift[k] for k in ti.static(range(3))
+    ]
     enter = _most(_most(near[0], near[1]), _most(near[2], ti.Vector([0.0] * width)))
     leave = _least(_least(far[0], far[1]), _least(far[2], ti.Vector([limit] * width)))
     link = NOTHING
@@ -215,14 +227,24 @@ def _visit_leaf(world: World, link: int, ray: Static, seed: int, from_camera: in
                 if (t > 0) & (t <= hit.distance):
                     number = load_number(world.bvh.triangles, slot, count, first + lane)
                     triangle = number & (MAX_TRIANGLES - 1)
-                    earlier = (triangle < hit.triangle) | ((triangle == hit.triangle) & (ray.instance < hit.instance))
+                    earlier = (triangle < hit.triangle) | (
+                        (triangle == hit.triangle) & (ray.instance < hit.instance)
+                    )
                     accept = (t < hit.distance) | earlier
                     if (number & ONE_SIDED) * from_camera:
                         accept &= _faces(ray, lane_of(weights[0] + weights[1] + weights[2], lane, lanes))
                     if accept & ((number & MASKED) != 0):
-                        accept = is_solid(world.geometry, world.materials, triangle, u, v, seed + ray.instance)
+                        accept = is_solid(
+                            world.geometry, world.materials, triangle, u, v, seed + ray.instance
+                        )
                     if accept:
-                        hit.distance, hit.u, hit.v, hit.triangle, hit.instance = t, u, v, triangle, ray.instance
+                        hit.distance, hit.u, hit.v, hit.triangle, hit.instance = (
+                            t,
+                            u,
+                            v,
+                            triangle,
+                            ray.instance,
+                        )
         first += lanes
 
 
@@ -292,3 +314,5 @@ def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
         if rays.origins[i][3] > 0:
             hit = trace(world, rays.origins[i], rays.directions[i], 0, True)
             blocked[i] = ti.select(hit.triangle != MISS, 1, 0)
+        else:
+            blocked[i] = 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.launch import func
-from kernels.runtime import Vec2, Vec3, Vec4, ti, vec2, vec3, vec4
+from kernels.runtime import Vec2, Vec3, Vec4, vec2, vec3, vec4
 
 
 @dataclass
@@ -26,14 +26,12 @@ BAKED = -1  # in place of an instance: the triangle's vertices are already in wo
 
 
 @func
-def to_world(transforms: Array, instance: int, point: Vec3, w: float) -> Vec3:
-    """Transform a point (w = 1) or a direction (w = 0)."""
-    moved = point
+def to_world(transforms: Array, instance: int, point: Vec3) -> Vec3:
     if instance != BAKED:
-        for axis in ti.static(range(3)):
-            row = transforms[3 * instance + axis]
-            moved[axis] = row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3] * w
-    return moved
+        point = _apply(
+            transforms[3 * instance], transforms[3 * instance + 1], transforms[3 * instance + 2], point
+        )
+    return point
 
 
 @func

@@ -27,7 +27,9 @@ def lane_bits(flags: Wide, lanes: Static) -> int:
     else:
         bits = ti.select(flags, ti.Vector([1 << i for i in ti.static(range(lanes))]), 0)
         if ti.static(lanes == 8):  # folding halves onto each other stays in vector registers
-            half = ti.Vector([bits[0], bits[1], bits[2], bits[3]]) | ti.Vector([bits[4], bits[5], bits[6], bits[7]])
+            half = ti.Vector([bits[0], bits[1], bits[2], bits[3]]) | ti.Vector(
+                [bits[4], bits[5], bits[6], bits[7]]
+            )
             return (half[0] | half[2]) | (half[1] | half[3])
         else:
             return bits.sum()

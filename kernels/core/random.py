@@ -57,4 +57,7 @@ def sample_pair(key: Word, dimension: int, index: int) -> Vec2:
     y ^= (y >> 8) & ti.u32(0x00FF00FF)
     y ^= y >> 16
     key = mix(key, 1)
-    return vec2(unit(_reverse(_scramble(x, key))), unit(_reverse(_scramble(y, key * ti.u32(0x9E3779B1) ^ (key >> 15)))))
+    return vec2(
+        unit(_reverse(_scramble(x, key))),
+        unit(_reverse(_scramble(y, key * ti.u32(0x9E3779B1) ^ (key >> 15)))),
+    )

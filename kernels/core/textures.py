@@ -66,7 +66,9 @@ def sample_level(textures: Textures, texture: int, uv: Vec2, level: int) -> Vec4
     for corner in range(4):
         x, y = corner & 1, corner >> 1
         place = start + ti.select(y, bottom, top) * width + ti.select(x, right, left)
-        value += ti.select(x, across, 1 - across) * ti.select(y, down, 1 - down) * _texel(textures, place, srgb)
+        value += (
+            ti.select(x, across, 1 - across) * ti.select(y, down, 1 - down) * _texel(textures, place, srgb)
+        )
     return value
 
 
@@ -89,7 +91,9 @@ def sample_texture(textures: Textures, texture: int, uv: Vec2, footprint: float)
 def uv_step(textures: Textures, texture: int, step: Vec2) -> Vec2:
     """A difference of UVs, in the texture's own coordinates."""
     matrix, at = textures.uv_transforms, 6 * texture
-    return vec2(matrix[at] * step[0] + matrix[at + 1] * step[1], matrix[at + 3] * step[0] + matrix[at + 4] * step[1])
+    return vec2(
+        matrix[at] * step[0] + matrix[at + 1] * step[1], matrix[at + 3] * step[0] + matrix[at + 4] * step[1]
+    )
 
 
 @func
@@ -102,7 +106,10 @@ def build_mip(textures: Textures, texture: int, level: int, width: int, height: 
     """Average the level above by area, in linear light. With `cut_out`, clear texels lend no colour."""
     for place in range(width * height):
         table, row = textures.table, texture * COLUMNS
-        wide, high = ti.max(table[row + WIDTH] >> (level - 1), 1), ti.max(table[row + HEIGHT] >> (level - 1), 1)
+        wide, high = (
+            ti.max(table[row + WIDTH] >> (level - 1), 1),
+            ti.max(table[row + HEIGHT] >> (level - 1), 1),
+        )
         scale = vec2(wide / width, high / height)
         low = vec2(place % width, place // width) * scale
         end = low + scale
@@ -110,7 +117,9 @@ def build_mip(textures: Textures, texture: int, level: int, width: int, height: 
         for y in range(int(low[1]), ti.min(int(ti.ceil(end[1])), high)):
             for x in range(int(low[0]), ti.min(int(ti.ceil(end[0])), wide)):
                 overlap = ti.min(vec2(x, y) + 1, end) - ti.max(vec2(x, y), low)
-                texel = _texel(textures, table[row + LEVEL_STARTS + level - 1] + y * wide + x, table[row + SRGB])
+                texel = _texel(
+                    textures, table[row + LEVEL_STARTS + level - 1] + y * wide + x, table[row + SRGB]
+                )
                 area = overlap[0] * overlap[1]
                 share = area * ti.select(cut_out, texel[3] + 1e-4, 1.0)
                 total += vec4(texel.rgb * share, texel[3] * area)

@@ -23,7 +23,11 @@ def upload_materials(materials: Sequence[Material]) -> table.Materials:
     uses: dict[_Use, int] = {}
     for m, row, slot_row in zip(materials, values, slots, strict=True):
         masked = m.alpha_mode != "opaque"
-        for column, colour in ((table.DIFFUSE, m.diffuse), (table.EMISSION, m.emission), (table.SPECULAR, m.specular)):
+        for column, colour in (
+            (table.DIFFUSE, m.diffuse),
+            (table.EMISSION, m.emission),
+            (table.SPECULAR, m.specular),
+        ):
             row[column : column + 3] = colour
         row[table.ROUGHNESS], row[table.METALLIC], row[table.OPACITY] = m.roughness, m.metallic, m.opacity
         row[table.CUTOFF] = table.BLEND if m.alpha_mode == "blend" else m.alpha_cutoff
@@ -40,13 +44,19 @@ def upload_materials(materials: Sequence[Material]) -> table.Materials:
             if texture is not None:
                 slot_row[slot] = uses.setdefault((texture, srgb, cut_out), len(uses))
         textured = (slot_row != maps.NO_TEXTURE).any()
-        slot_row[table.FLAGS] = table.MASKED * masked | table.ONE_SIDED * (not m.two_sided) | table.TEXTURED * textured
-    return table.Materials(Array.of(values.ravel()), Array.of(slots.ravel(), np.int32), _upload_textures(list(uses)))
+        slot_row[table.FLAGS] = (
+            table.MASKED * masked | table.ONE_SIDED * (not m.two_sided) | table.TEXTURED * textured
+        )
+    return table.Materials(
+        Array.of(values.ravel()), Array.of(slots.ravel(), np.int32), _upload_textures(list(uses))
+    )
 
 
 def _upload_textures(uses: list[_Use]) -> maps.Textures:
     rows = np.zeros((len(uses), maps.COLUMNS), np.int32)
-    chains: dict[tuple[int, bool, bool], tuple[int, np.ndarray]] = {}  # its first user, and its levels' starts
+    chains: dict[
+        tuple[int, bool, bool], tuple[int, np.ndarray]
+    ] = {}  # its first user, and its levels' starts
     total = 0
     for index, (texture, srgb, cut_out) in enumerate(uses):
         height, width = texture.pixels.shape[:2]
@@ -56,7 +66,15 @@ def _upload_textures(uses: list[_Use]) -> maps.Textures:
             chains[key] = (index, total + np.cumsum([0, *sizes[:-1]]))
             total += sum(sizes)
         starts = chains[key][1]
-        settings = (width, height, len(starts), _WRAPS[texture.wrap[0]], _WRAPS[texture.wrap[1]], texture.nearest, srgb)
+        settings = (
+            width,
+            height,
+            len(starts),
+            _WRAPS[texture.wrap[0]],
+            _WRAPS[texture.wrap[1]],
+            texture.nearest,
+            srgb,
+        )
         rows[index, : maps.LEVEL_STARTS + len(starts)] = (*settings, *starts)
     textures = maps.Textures(
         texels=Array(total, np.int32),

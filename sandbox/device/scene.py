@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from kernels.arrays import Array
 from kernels.core.geometry import BAKED
 from kernels.raster.clusters import DrawList, cluster_bounds, cluster_counts
+from sandbox.device.lights import upload_emitters
 from sandbox.device.materials import upload_materials
 from sandbox.device.shapes import upload_shapes
 from sandbox.errors import InputError
@@ -37,14 +38,19 @@ class DeviceScene:
             )
         self.shapes, self.geometry = upload_shapes(scene, origin)
         self.materials = upload_materials(scene.materials)
+        self.emitters = upload_emitters(scene, self.shapes)
         self.derived: dict[str, Any] = {}  # what higher layers make from this, to share its lifetime
 
         shapes = self.shapes
         self._clusters = cluster_bounds(self.geometry, shapes.first_triangles, shapes.triangle_counts)
         counts = cluster_counts(shapes.triangle_counts)
         self._first_clusters = np.cumsum(counts) - counts
-        low = np.minimum.reduceat(self._clusters[:, 0], self._first_clusters).astype(float)[shapes.of_instance]
-        high = np.maximum.reduceat(self._clusters[:, 1], self._first_clusters).astype(float)[shapes.of_instance]
+        low = np.minimum.reduceat(self._clusters[:, 0], self._first_clusters).astype(float)[
+            shapes.of_instance
+        ]
+        high = np.maximum.reduceat(self._clusters[:, 1], self._first_clusters).astype(float)[
+            shapes.of_instance
+        ]
         linear = shapes.transforms[:, :, :3]
         centres = np.einsum("nij,nj->ni", linear, (low + high) / 2) + shapes.transforms[:, :, 3]
         halves = np.einsum("nij,nj->ni", np.abs(linear), (high - low) / 2)
@@ -58,7 +64,9 @@ class DeviceScene:
         shape = shapes.of_instance[order]
         counts = shapes.triangle_counts[shape]
         instances = np.where(shapes.baked[order], BAKED, order)
-        draws = np.stack([instances, shapes.first_triangles[shape], counts, self._first_clusters[shape]], axis=1)
+        draws = np.stack(
+            [instances, shapes.first_triangles[shape], counts, self._first_clusters[shape]], axis=1
+        )
         return DrawList(
             count=len(draws),
             draws=Array.of(draws, np.int32),
@@ -70,7 +78,9 @@ class DeviceScene:
 
 
 def _centres_and_halves(boxes: np.ndarray) -> Array:
-    return Array.of(np.stack([boxes[:, 1] + boxes[:, 0], boxes[:, 1] - boxes[:, 0]], axis=1).reshape(-1, 3) / 2)
+    return Array.of(
+        np.stack([boxes[:, 1] + boxes[:, 0], boxes[:, 1] - boxes[:, 0]], axis=1).reshape(-1, 3) / 2
+    )
 
 
 _uploaded: WeakKeyDictionary[Scene, DeviceScene] = WeakKeyDictionary()
@@ -79,7 +89,9 @@ _uploaded: WeakKeyDictionary[Scene, DeviceScene] = WeakKeyDictionary()
 def on_device(scene: Scene, near: ArrayLike | None = None) -> DeviceScene:
     """The scene's device data. One too large for float32 is centred on the part nearest to `near`."""
     if not isinstance(scene, Scene):
-        raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects")
+        raise InputError(
+            f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects"
+        )
     origin = scene.bounds.mean(axis=0)
     if near is not None:
         far = np.ptp(scene.bounds, axis=0) > 2 * _CELL

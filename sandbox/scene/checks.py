@@ -55,8 +55,9 @@ def floats(values: ArrayLike, what: str, dtype: DTypeLike, *shapes: tuple[int | 
     array = _stored(shaped(values, what, *shapes), dtype)
     finite = np.isfinite(array)
     if not finite.all():
-        place = np.unravel_index(finite.argmin(), array.shape)
-        raise InputError(f"{what} must be finite, but row {place[0]} holds {array[place]}")
+        rows = np.atleast_1d(array)
+        place = np.unravel_index(finite.argmin(), rows.shape)
+        raise InputError(f"{what} must be finite, but row {place[0]} holds {rows[place]}")
     return array
 
 
@@ -82,6 +83,12 @@ def number(value: Any, what: str, low: float = -math.inf, high: float = math.inf
         limits = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise InputError(f"{what} must be {limits}, not {result}")
     return result
+
+
+def whole(value: Any, what: str, low: int, high: int) -> int:
+    if not isinstance(value, int | np.integer) or not low <= value <= high:
+        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
 
 
 def items(values: Item | Iterable[Item], what: str, kind: type[Item]) -> tuple[Item, ...]:

@@ -32,7 +32,9 @@ class BlasPool:
 
     def __init__(self, scene: DeviceScene, slots: int, top_rows: int) -> None:
         if slots >= MAX_SLOTS:
-            raise InputError(f"{slots:,} triangles cannot be resident at once; the limit is {MAX_SLOTS - 1:,}")
+            raise InputError(
+                f"{slots:,} triangles cannot be resident at once; the limit is {MAX_SLOTS - 1:,}"
+            )
         self.scene = scene
         self.first_top_row = first_row(slots)
         self.nodes = Array(self.first_top_row + top_rows, width=node_width())
@@ -56,7 +58,11 @@ class BlasPool:
             builder, scene.geometry, scene.materials, firsts, counts, first_slots, self.nodes, self.triangles
         )
         self._free = free
-        self.resident.update(zip(shapes.tolist(), map(Blas, first_slots.tolist(), counts.tolist(), roots.tolist()), strict=True))
+        self.resident.update(
+            zip(
+                shapes.tolist(), map(Blas, first_slots.tolist(), counts.tolist(), roots.tolist()), strict=True
+            )
+        )
 
     def free(self, shape: int) -> None:
         blas = self.resident.pop(shape)

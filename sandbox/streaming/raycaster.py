@@ -45,14 +45,18 @@ class RayCaster:
         self._owners = Array.of(np.stack([shapes.owners, shapes.flipped], axis=1), np.int32)
         self._buffers = _Buffers(0)
 
-    def intersect(self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf) -> Intersections:
+    def intersect(
+        self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf
+    ) -> Intersections:
         """The closest hits with 0 < t < max_t. Origins and directions are (n, 3), or one (3,) for all."""
         table = _ray_table(origins, directions, max_t)
         numbers, reals = np.empty((len(table[0]), 2), np.int32), np.empty((len(table[0]), 3), np.float32)
         for part, count, b in self._batches(*table):
             trace_closest(self._world, b.rays, count, False, b.hits)
             shapes = self._owners.length
-            describe_hits(b.hits, b.scales, self._first_triangles, self._owners, shapes, count, b.numbers, b.reals)
+            describe_hits(
+                b.hits, b.scales, self._first_triangles, self._owners, shapes, count, b.numbers, b.reals
+            )
             b.numbers.read_into(numbers[part])
             b.reals.read_into(reals[part])
         return Intersections(np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), *numbers.T, reals[:, 1:])
@@ -88,12 +92,14 @@ class _Buffers:
         self.size = size
         self.origins, self.directions = Array(size, np.float64, 3), Array(size, np.float64, 3)
         self.lengths, self.scales = Array(size), Array(size, width=2)
-        self.rays = Rays(Array(size, width=4), Array(size, width=4))
-        self.hits = Hits(Array(size, width=4), Array(size, np.int32))
+        self.rays = Rays.of_size(size)
+        self.hits = Hits.of_size(size)
         self.numbers, self.reals = Array(size, np.int32, 2), Array(size, width=3)
 
 
-def _ray_table(origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _ray_table(
+    origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     try:
         starts, steps = np.broadcast_arrays(np.atleast_2d(origins), np.atleast_2d(directions))
         if starts.ndim != 2 or np.shape(origins)[-1:] != (3,) or np.shape(directions)[-1:] != (3,):
@@ -101,7 +107,9 @@ def _ray_table(origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike) -> t
         lengths = np.broadcast_to(np.minimum(max_t, 1e30), len(starts))
         finite = np.isfinite(starts).all() and np.isfinite(steps).all()
     except (ValueError, TypeError):
-        raise InputError("origins and directions must be numbers of shape (n, 3) or (3,), and max_t (n,) or one number") from None
+        raise InputError(
+            "origins and directions must be numbers of shape (n, 3) or (3,), and max_t (n,) or one number"
+        ) from None
     if not finite or np.isnan(lengths).any():
         raise InputError("origins and directions must be finite, and max_t must not be NaN")
     still = (steps[:, 0] == 0) & (steps[:, 1] == 0) & (steps[:, 2] == 0)

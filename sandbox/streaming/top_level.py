@@ -25,7 +25,9 @@ def top_rows(instances: int) -> int:
 
 def tile_of(boxes: np.ndarray, tile_size: float) -> np.ndarray:
     """A key for the square that each box's centre stands on. Boxes wider than a square share one key."""
-    cells = np.floor(boxes.mean(axis=1)[:, ::2] / tile_size).clip(1 - 2**30, 2**30 - 1).astype(np.int64) + 2**30
+    cells = (
+        np.floor(boxes.mean(axis=1)[:, ::2] / tile_size).clip(1 - 2**30, 2**30 - 1).astype(np.int64) + 2**30
+    )
     wide = (boxes[:, 1, ::2] - boxes[:, 0, ::2]).max(axis=1) > tile_size
     return np.where(wide, -1, cells[:, 0] << 31 | cells[:, 1])
 
@@ -60,7 +62,9 @@ def build_top_level(pool: BlasPool, instances: np.ndarray, tile_size: float, bui
     corners = [np.minimum.reduceat(boxes[:, 0], starts), np.maximum.reduceat(boxes[:, 1], starts)]
     joint_row = pool.first_top_row + room.sum()
     builder.items.write(item_boxes(np.stack(corners, axis=1)))
-    joint = builder.build(np.array([len(counts)]), pool.nodes, joint_row, links=Array.of(tiles.roots, np.int32))
+    joint = builder.build(
+        np.array([len(counts)]), pool.nodes, joint_row, links=Array.of(tiles.roots, np.int32)
+    )
 
     rows = (tiles.end_rows - first_rows).sum() + joint.end_rows[0] - joint_row
     bvh = Bvh(pool.nodes, pool.triangles, Array.of(entries.reshape(-1, 4)), int(joint.roots[0]))

@@ -1,0 +1,148 @@
+"""What lies at a point of a triangle: the one place where attributes and textures become a surface."""
+
+from kernels.core import materials as table
+from kernels.core.geometry import BAKED, Geometry, corner_uvs, vertex_colour, world_corners
+from kernels.core.materials import Materials, colour_of, flags_of
+from kernels.core.textures import NO_TEXTURE, sample_texture, uv_step
+from kernels.core.vectors import unit_or
+from kernels.launch import func
+from kernels.runtime import Vec3, Vec4, Wide, ti, vec3
+
+Surface = ti.types.struct(
+    origin=vec3,  # just off the surface, where rays start
+    face=vec3,  # the triangle's own normal; like `normal`, on the side that is seen
+    normal=vec3,
+    albedo=vec3,
+    specular=vec3,
+    emission=vec3,
+    roughness=float,
+    metallic=float,
+    occlusion=float,
+    subsurface=float,
+)
+
+
+@func
+def turn_normal(geometry: Geometry, instance: int, normal: Vec3) -> Vec3:
+    """A mesh's normal in world space, of any length."""
+    if instance != BAKED:
+        rows = geometry.transforms
+        x, y, z = rows[3 * instance].xyz, rows[3 * instance + 1].xyz, rows[3 * instance + 2].xyz
+        normal = vec3(y.cross(z).dot(normal), z.cross(x).dot(normal), x.cross(y).dot(normal))
+    return normal
+
+
+@func
+def handedness(geometry: Geometry, instance: int) -> float:
+    """-1 for an instance seen in a mirror, whose triangles wind the other way in the world."""
+    sign = 1.0
+    if instance != BAKED:
+        rows = geometry.transforms
+        if rows[3 * instance].xyz.cross(rows[3 * instance + 1].xyz).dot(rows[3 * instance + 2].xyz) < 0:
+            sign = -1.0
+    return sign
+
+
+@func
+def clearance(geometry: Geometry, instance: int, a: Vec3, b: Vec3, c: Vec3) -> float:
+    """How far from a triangle a ray must start to be rid of it: rounding grows with the numbers involved."""
+    largest = ti.max(ti.abs(a), ti.abs(b), ti.abs(c))
+    if instance != BAKED:
+        rows = geometry.transforms
+        largest += ti.abs(vec3(rows[3 * instance][3], rows[3 * instance + 1][3], rows[3 * instance + 2][3]))
+    return 2.0**-20 * ti.max(largest[0], largest[1], largest[2])
+
+
+@func
+def surface_at(
+    geometry: Geometry,
+    materials: Materials,
+    instance: int,
+    corners: Vec4,
+    u: float,
+    v: float,
+    direction: Vec3,
+    width: float,
+) -> Wide:
+    """The surface as a ray of this unit direction meets it. Textures are filtered over the ray's width."""
+    material = corners[3]
+    flags, values, row = flags_of(materials, material), materials.values, material * table.VALUES
+    a, b, c = world_corners(geometry, instance, corners)
+    along_u, along_v = b - a, c - a
+    crossed = along_u.cross(along_v)
+    front = unit_or(crossed, -direction)
+    area = ti.max(crossed.dot(front), 1e-35)  # twice the triangle's
+    front *= handedness(geometry, instance)
+    facing = -front.dot(direction)
+    side = ti.select(facing < 0, -1.0, 1.0)
+
+    # Rays also start a little inside the edges, or in a room's corner they could start behind the next wall.
+    gap = clearance(geometry, instance, a, b, c)
+    inset = ti.min(4 * gap * ti.sqrt(ti.max(along_u.dot(along_u), along_v.dot(along_v))) / area, 1 / 3)
+    weight_a, weight_u, weight_v = ti.max(1 - u - v, inset), ti.max(u, inset), ti.max(v, inset)
+    inside = (weight_u * along_u + weight_v * along_v) / (weight_a + weight_u + weight_v)
+    s = Surface(
+        origin=a + (inside + gap * side * front),
+        face=side * front,
+        normal=front,
+        albedo=colour_of(materials, material, table.DIFFUSE) * vertex_colour(geometry, corners, u, v).xyz,
+        specular=colour_of(materials, material, table.SPECULAR),
+        emission=colour_of(materials, material, table.EMISSION),
+        roughness=values[row + table.ROUGHNESS],
+        metallic=values[row + table.METALLIC],
+        occlusion=1.0,
+        subsurface=values[row + table.SUBSURFACE],
+    )
+    if (flags & table.ONE_SIDED) and side < 0:
+        s.emission = vec3(0.0)
+    if geometry.has_normals:
+        normals = geometry.normals
+        mixed = (1 - u - v) * normals[corners[0]] + u * normals[corners[1]] + v * normals[corners[2]]
+        s.normal = unit_or(turn_normal(geometry, instance, mixed), front)
+        s.normal *= ti.select(s.normal.dot(front) < 0, -1.0, 1.0)
+
+    if flags & table.TEXTURED:
+        uv, uv_b, uv_c = corner_uvs(geometry, corners)
+        uv_u, uv_v = uv_b - uv, uv_c - uv
+        uv += u * uv_u + v * uv_v
+        footprint = (
+            width
+            * width
+            * ti.abs(uv_u[0] * uv_v[1] - uv_u[1] * uv_v[0])
+            / area
+            / ti.max(ti.abs(facing), 0.01)
+        )
+        for slot in range(table.OPACITY_MAP):
+            texture = materials.slots[material * table.SLOTS + slot]
+            if texture != NO_TEXTURE:
+                texel = sample_texture(materials.textures, texture, uv, footprint)
+                if slot == table.DIFFUSE_MAP:
+                    s.albedo *= texel.xyz
+                elif slot == table.EMISSION_MAP:
+                    s.emission *= texel.xyz
+                elif slot == table.METAL_ROUGH_MAP:
+                    s.roughness *= texel[1]
+                    s.metallic *= texel[2]
+                elif slot == table.OCCLUSION_MAP:
+                    s.occlusion += values[row + table.OCCLUSION_STRENGTH] * (texel[0] - 1)
+                else:
+                    first, second = (
+                        uv_step(materials.textures, texture, uv_u),
+                        uv_step(materials.textures, texture, uv_v),
+                    )
+                    turn = ti.math.sign(first[0] * second[1] - first[1] * second[0])
+                    right = turn * (second[1] * along_u - first[1] * along_v)
+                    top = turn * (second[0] * along_u - first[0] * along_v)  # v runs down the image
+                    s.normal = _bend(s.normal, right, top, texel.xyz, values[row + table.NORMAL_SCALE])
+    s.normal *= side
+    return s
+
+
+@func
+def _bend(normal: Vec3, right: Vec3, top: Vec3, texel: Vec3, strength: float) -> Vec3:
+    """Apply a normal map whose image has its right and its top in these directions."""
+    right = unit_or(right - normal * normal.dot(right), vec3(0.0))
+    up = normal.cross(right)
+    up *= ti.select(up.dot(top) < 0, -1.0, 1.0)
+    bent = 2 * texel - 1
+    return unit_or(strength * (bent[0] * right + bent[1] * up) + ti.max(bent[2], 1e-3) * normal, normal)

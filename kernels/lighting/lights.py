@@ -1,0 +1,161 @@
+"""The sources of light, and how each is sampled."""
+
+from dataclasses import dataclass
+
+from kernels.arrays import Array
+from kernels.core import materials as table
+from kernels.core.geometry import Geometry, corner_uvs, world_corners
+from kernels.core.lanes import last_not_above
+from kernels.core.materials import Materials, colour_of, flags_of, is_solid
+from kernels.core.random import unit
+from kernels.core.surface import clearance, handedness
+from kernels.core.textures import NO_TEXTURE, sample_level
+from kernels.core.vectors import PI, on_circle, unit_or
+from kernels.launch import func
+from kernels.runtime import FAR, Vec2, Vec3, Wide, Word, ti, vec3
+
+# The ways to reach light from a surface. ESCAPE is the BRDF's own ray, when it can only meet the sky.
+SUN, EMITTER, SKY_MAP, LAMP, ESCAPE = range(5)
+
+LightSample = ti.types.struct(
+    direction=vec3,
+    distance=float,  # of the shadow ray
+    light=vec3,  # radiance over density
+    density=float,  # over solid angle; 0 for a light that no ray can hit
+)
+
+
+@dataclass
+class Emitters:
+    """Emissive triangles, picked by power."""
+
+    count: int
+    triangles: Array  # the instance or BAKED, and the triangle
+    cumulative: Array  # the chance of those before each, and then 1
+    densities: Array  # for each material, over area
+
+
+@dataclass
+class Sky:
+    """A gradient, or an equirectangular map if that has a width. The map's centre looks along -Z."""
+
+    zenith: Vec3
+    horizon: Vec3
+    ground: Vec3
+    width: int
+    height: int
+    radiance: Array
+    cumulative: Array
+
+
+@dataclass
+class Lights:
+    sun: Vec3  # towards it
+    sun_irradiance: float
+    sky: Sky
+    emitters: Emitters
+    lamp: Vec3  # the centre of an unseen ball of light
+    lamp_radius: float
+    lamp_intensity: float
+
+
+@func
+def _pick(cumulative: Array, count: int, u: float, noise: Word) -> tuple[int, float]:
+    """An index, and a fresh uniform number. Noise fills in the low bits, which millions of choices need."""
+    fine = ti.f64(u) + ti.f64(unit(noise)) * 2.0**-24
+    index = last_not_above(cumulative, count, fine)
+    return index, ti.min(
+        ti.f32((fine - cumulative[index]) / (cumulative[index + 1] - cumulative[index])), 1.0
+    )
+
+
+@func
+def sky_radiance(sky: Sky, direction: Vec3) -> tuple[Vec3, float]:
+    """The radiance, and the density with which SKY_MAP samples this direction."""
+    radiance, density = vec3(0.0), 0.0
+    if sky.width:
+        x = (0.5 + ti.atan2(direction[0], -direction[2]) / (2 * PI)) * sky.width
+        sine = ti.sqrt(direction[0] * direction[0] + direction[2] * direction[2])
+        y = ti.atan2(sine, direction[1]) / PI * sky.height
+        cell = ti.min(int(y), sky.height - 1) * sky.width + ti.min(int(x), sky.width - 1)
+        chance = ti.f32(sky.cumulative[cell + 1] - sky.cumulative[cell])
+        density = chance * sky.width * sky.height / (2 * PI * PI * ti.max(sine, 1e-6))
+        for corner in range(4):
+            column, row = int(x + 0.5) - (corner & 1), int(y + 0.5) - (corner >> 1)
+            weight = (1 - ti.abs(x - column - 0.5)) * (1 - ti.abs(y - row - 0.5))
+            radiance += (
+                weight * sky.radiance[ti.min(ti.max(row, 0), sky.height - 1) * sky.width + column % sky.width]
+            )
+    else:
+        haze = ti.max(1 - ti.abs(direction[1]) * ti.select(direction[1] < 0, 4.0, 1.0), 0.0)
+        pole = ti.select(direction[1] < 0, sky.ground, sky.zenith)
+        radiance = pole + (sky.horizon - pole) * (haze * haze * haze * haze)
+    return radiance, density
+
+
+@func
+def sky_map_direction(sky: Sky, random: Vec2, noise: Word) -> Vec3:
+    cell, across = _pick(sky.cumulative, sky.width * sky.height, random[0], noise)
+    around = on_circle((cell % sky.width + across) / sky.width)
+    down = on_circle(0.5 + 0.5 * (cell // sky.width + random[1]) / sky.height)
+    return vec3(down[1] * around[1], down[0], -down[1] * around[0])
+
+
+@func
+def sample_emitter(
+    geometry: Geometry, materials: Materials, emitters: Emitters, origin: Vec3, random: Vec2, noise: Word
+) -> Wide:
+    index, again = _pick(emitters.cumulative, emitters.count, random[0], noise)
+    instance, triangle = emitters.triangles[index][0], emitters.triangles[index][1]
+    corners = geometry.triangles[triangle]
+    material, root = corners[3], ti.sqrt(again)
+    u, v = root * random[1], root * (1 - random[1])
+    a, b, c = world_corners(geometry, instance, corners)
+    front = unit_or((b - a).cross(c - a), vec3(0.0)) * handedness(geometry, instance)
+    reach = (a - origin) + u * (b - a) + v * (c - a)
+    height, flags = -front.dot(reach), flags_of(materials, material)
+    gap = 2 * clearance(geometry, instance, a, b, c) + 2.0**-20 * ti.abs(reach).max()
+    result = LightSample(direction=vec3(0.0, 1.0, 0.0))
+    shines = ti.select(flags & table.ONE_SIDED, height, ti.abs(height)) > gap
+    if shines and (flags & table.MASKED):
+        shines = is_solid(geometry, materials, triangle, u, v, int(noise) + 1) != 0
+    if shines:
+        radiance = colour_of(materials, material, table.EMISSION)
+        texture = materials.slots[material * table.SLOTS + table.EMISSION_MAP]
+        if texture != NO_TEXTURE:
+            uv_a, uv_b, uv_c = corner_uvs(geometry, corners)
+            radiance *= sample_level(
+                materials.textures, texture, (1 - u - v) * uv_a + u * uv_b + v * uv_c, 0
+            ).xyz
+        distance = reach.norm()
+        density = emitter_density(emitters, material, distance, ti.abs(height) / distance)
+        result = LightSample(
+            reach / distance, distance * (1 - gap / ti.abs(height)), radiance / density, density
+        )
+    return result
+
+
+@func
+def emitter_density(emitters: Emitters, material: int, distance: float, cosine: float) -> float:
+    """Over solid angle."""
+    return ti.min(emitters.densities[material] * distance * distance / ti.max(cosine, 1e-9), FAR)
+
+
+@func
+def sample_lamp(lights: Lights, origin: Vec3, random: Vec2) -> Wide:
+    z = 1 - 2 * random[0]
+    reach = (
+        lights.lamp
+        + lights.lamp_radius * vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * on_circle(random[1]), z)
+        - origin
+    )
+    distance = ti.max(reach.norm(), 1e-18)
+    falloff = ti.max(distance, lights.lamp_radius)
+    return LightSample(reach / distance, distance, vec3(lights.lamp_intensity / (falloff * falloff)), 0.0)
+
+
+@func
+def mis_weight(density: float, other: float) -> float:
+    """The power heuristic, for a sample drawn with `density`."""
+    ratio = ti.min(other / ti.max(density, 1e-30), 1e15)
+    return 1 / (1 + ratio * ratio)

@@ -1,0 +1,264 @@
+"""The steps of a batch of light paths, one for each pixel of a band. Rays are traced between the steps.
+
+A path starts at the GBuffer or at the camera. At each surface it leaves a shadow ray for each kind of
+light and one ray from the BRDF; where both could find the same light, they are weighed against each other.
+"""
+
+from dataclasses import dataclass
+
+from kernels.arrays import Array
+from kernels.bvh.traverse import MISS, Hits, Rays
+from kernels.core import brdf as reflection
+from kernels.core.geometry import Geometry
+from kernels.core.lanes import as_float, as_int
+from kernels.core.materials import Materials
+from kernels.core.random import mix, sample_pair, unit
+from kernels.core.surface import surface_at
+from kernels.core.vectors import luminance, tangents
+from kernels.core.view import View, pixel_direction
+from kernels.launch import func, kernel
+from kernels.lighting import film as parts
+from kernels.lighting import lights as kinds
+from kernels.lighting.film import Film
+from kernels.lighting.lights import Lights, LightSample, mis_weight, sky_radiance
+from kernels.raster.gbuffer import GBuffer, read_surface
+from kernels.raster.packing import unpack_mask
+from kernels.runtime import FAR, Vec3, Wide, ti, vec3, vec4
+
+KIND_BITS = 3
+_ROULETTE_FROM = 3  # the first bounce at which a dim path may be ended
+
+
+@dataclass
+class Paths:
+    """An element for each path. Shadow rays and `light` lie in planes as long as the band."""
+
+    rays: Rays
+    hits: Hits
+    weights: Array  # the throughput, and the density of the last direction
+    widths: Array  # of the ray, for texture filtering
+    shadow_rays: Rays
+    blocked: Array
+    offers: Array  # what each shadow ray brings if it is not blocked
+    light: Array  # by part
+    albedos: Array  # the luminance of the visible surface's
+
+
+@dataclass
+class Step:
+    first_pixel: int
+    count: int
+    seed: int
+    sample: int  # as `reversed_index` gives it
+    first_sample: int  # true if the film is to be overwritten
+    depth: int  # of the surface at hand; 0 is the visible one
+    slots: int  # shadow rays to leave there
+    kinds: int  # KIND_BITS for each slot
+    goes_on: int  # true if the BRDF's ray is to be traced to its hit
+
+
+@dataclass
+class Stage:
+    """What paths are shaded with."""
+
+    geometry: Geometry
+    materials: Materials
+    lights: Lights
+    albedo_table: Array
+
+
+@func
+def _end_rays(paths: Paths, step: Step, i: int) -> None:
+    paths.rays.origins[i][3] = 0.0
+    for slot in range(step.slots):
+        paths.shadow_rays.origins[slot * step.count + i][3] = 0.0
+
+
+@func
+def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3) -> Vec3:
+    """Leave this surface's rays. Gives its albedo."""
+    key, lights = mix(step.seed, step.first_pixel + i), stage.lights
+    x, y = tangents(s.normal)
+    brdf = reflection.make_brdf(
+        stage.albedo_table, s, -vec3(arriving.dot(x), arriving.dot(y), arriving.dot(s.normal))
+    )
+    for slot in range(step.slots + step.goes_on):
+        kind = ti.select(slot < step.slots, (step.kinds >> (KIND_BITS * slot)) & 7, kinds.ESCAPE)
+        dimension = 8 * step.depth + kind
+        noise = mix(key + dimension, step.sample)
+        found = LightSample(lights.sun, FAR, vec3(lights.sun_irradiance), 0.0)
+        if kind != kinds.SUN:
+            random = sample_pair(key, dimension, step.sample)
+            if kind == kinds.ESCAPE:
+                local = reflection.sample(brdf, random)
+                found.direction = local[0] * x + local[1] * y + local[2] * s.normal
+            elif kind == kinds.EMITTER:
+                found = kinds.sample_emitter(
+                    stage.geometry, stage.materials, lights.emitters, s.origin, random, noise
+                )
+            elif kind == kinds.SKY_MAP:
+                found.direction = kinds.sky_map_direction(lights.sky, random, noise)
+            else:
+                found = kinds.sample_lamp(lights, s.origin, random)
+        to = found.direction
+        value, density = reflection.evaluate(brdf, vec3(to.dot(x), to.dot(y), to.dot(s.normal)))
+        value *= weight
+        if density > 0 and to.dot(s.face) > 0:  # a bent normal must not let light through its surface
+            start, heading = vec4(s.origin, found.distance), vec4(to, as_float(mix(noise, 1)))
+            if slot == step.slots:
+                value /= density
+                chance = ti.select(
+                    step.depth >= _ROULETTE_FROM, ti.min(value.max() * 4, 1.0), value.max() > 0
+                )
+                if unit(noise) < chance:
+                    paths.rays.origins[i], paths.rays.directions[i] = start, heading
+                    paths.weights[i] = vec4(value / chance, density)
+            else:
+                if kind == kinds.SKY_MAP or kind == kinds.ESCAPE:
+                    found.light, found.density = sky_radiance(lights.sky, to)
+                    if kind == kinds.ESCAPE:
+                        found.density, density = density, found.density
+                    found.light *= ti.select(found.density > 0, 1 / ti.max(found.density, 1e-30), 0.0)
+                value *= found.light * ti.select(found.density > 0, mis_weight(found.density, density), 1.0)
+                if value.max() > 0:
+                    place = slot * step.count + i
+                    paths.shadow_rays.origins[place], paths.shadow_rays.directions[place] = start, heading
+                    paths.offers[place] = value
+    return brdf.albedo
+
+
+@func
+def _begin(paths: Paths, step: Step, film: Film, i: int) -> None:
+    for part in ti.static(range(parts.PARTS)):
+        paths.light[part * step.count + i] = vec3(0.0)
+    paths.albedos[i] = 0.0
+    if step.first_sample:
+        film.cover[step.first_pixel + i] = 0.0
+        for guide in ti.static(range(parts.GUIDES)):
+            film.guides[guide * film.pixels + step.first_pixel + i] = vec3(0.0)
+
+
+@func
+def _note_guides(paths: Paths, step: Step, film: Film, view: View, i: int, s: Wide, albedo: Vec3) -> None:
+    pixel = step.first_pixel + i
+    paths.albedos[i] = luminance(albedo)
+    film.cover[pixel] = film.cover[pixel] + 1
+    guides = (albedo, s.normal, s.face, s.origin - view.projection.eye)
+    for guide in ti.static(range(parts.GUIDES)):
+        film.guides[guide * film.pixels + pixel] = film.guides[guide * film.pixels + pixel] + guides[guide]
+
+
+@func
+def _add_light(paths: Paths, step: Step, i: int, part: int, light: Vec3) -> None:
+    paths.light[part * step.count + i] = paths.light[part * step.count + i] + light
+
+
+@kernel
+def start_at_gbuffer(
+    stage: Stage, view: View, gbuffer: GBuffer, paths: Paths, step: Step, film: Film
+) -> None:
+    for i in range(step.count):
+        pixel = step.first_pixel + i
+        _begin(paths, step, film, i)
+        _end_rays(paths, step, i)
+        direction, seen = pixel_direction(view, pixel).normalized(), vec3(0.0)
+        if unpack_mask(gbuffer.words[pixel]):
+            s = read_surface(gbuffer, pixel)
+            seen, paths.widths[i] = s.emission, (s.origin - view.projection.eye).norm() * view.footprint
+            _note_guides(
+                paths, step, film, view, i, s, _scatter(stage, paths, step, i, s, direction, vec3(1.0))
+            )
+        else:
+            seen, _ = sky_radiance(stage.lights.sky, direction)
+        paths.light[parts.SEEN * step.count + i] = seen
+
+
+@kernel
+def start_at_camera(view: View, paths: Paths, step: Step, film: Film) -> None:
+    """Unlike the rasteriser's samples, each pixel's has a jitter of its own."""
+    for i in range(step.count):
+        _begin(paths, step, film, i)
+        key = mix(step.seed, step.first_pixel + i)
+        jitter = sample_pair(key, -1, step.sample) - 0.5
+        direction = (
+            pixel_direction(view, step.first_pixel + i) + jitter[0] * view.step_x + jitter[1] * view.step_y
+        )
+        paths.rays.origins[i] = vec4(view.projection.eye + view.near * direction, FAR)
+        paths.rays.directions[i] = vec4(direction.normalized(), as_float(mix(key, step.sample)))
+        paths.weights[i], paths.widths[i] = vec4(1.0, 1.0, 1.0, FAR), 0.0
+
+
+@kernel
+def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film: Film) -> None:
+    for i in range(step.count):
+        alive = paths.rays.origins[i][3] > 0
+        _end_rays(paths, step, i)
+        if alive:
+            direction, weight, hit = paths.rays.directions[i].xyz, paths.weights[i], paths.hits.places[i]
+            light, other, part = vec3(0.0), 0.0, parts.FROM_SKY
+            if as_int(hit[3]) == MISS:
+                light, other = sky_radiance(stage.lights.sky, direction)
+            else:
+                corners, width = (
+                    stage.geometry.triangles[as_int(hit[3])],
+                    paths.widths[i] + hit[0] * view.footprint,
+                )
+                instance = paths.hits.instances[i]
+                s = surface_at(
+                    stage.geometry, stage.materials, instance, corners, hit[1], hit[2], direction, width
+                )
+                light, part, paths.widths[i] = s.emission, parts.FROM_LAMPS, width
+                other = kinds.emitter_density(
+                    stage.lights.emitters, corners[3], hit[0], -direction.dot(s.face)
+                )
+                if step.slots + step.goes_on > 0 or step.depth == 0:
+                    albedo = _scatter(stage, paths, step, i, s, direction, weight.xyz)
+                    if step.depth == 0:
+                        _note_guides(paths, step, film, view, i, s, albedo)
+            if light.max() > 0:
+                part = ti.select(step.depth == 0, parts.SEEN, ti.select(step.depth == 1, part, parts.BOUNCED))
+                _add_light(paths, step, i, part, weight.xyz * light * mis_weight(weight[3], other))
+
+
+@kernel
+def take_offers(paths: Paths, step: Step) -> None:
+    """Add the light of the shadow rays that got through."""
+    for i in range(step.count):
+        for slot in range(step.slots):
+            if not paths.blocked[slot * step.count + i]:
+                kind, part = (step.kinds >> (KIND_BITS * slot)) & 7, parts.BOUNCED
+                if step.depth == 0:
+                    from_lamps = kind == kinds.EMITTER or kind == kinds.LAMP
+                    part = ti.select(
+                        kind == kinds.SUN,
+                        parts.FROM_SUN,
+                        ti.select(from_lamps, parts.FROM_LAMPS, parts.FROM_SKY),
+                    )
+                _add_light(paths, step, i, part, paths.offers[slot * step.count + i])
+
+
+@kernel
+def find_live(paths: Paths, count: int, found: Array) -> None:
+    found[0] = 0
+    for i in range(count):
+        if paths.rays.origins[i][3] > 0:
+            found[0] = 1
+
+
+@kernel
+def expose(paths: Paths, step: Step, film: Film) -> None:
+    """Add the finished paths to the film."""
+    for i in range(step.count):
+        pixel = step.first_pixel + i
+        light = [paths.light[part * step.count + i] for part in ti.static(range(parts.PARTS))]
+        lamps, ambient = light[parts.FROM_LAMPS], light[parts.FROM_SKY] + light[parts.BOUNCED]
+        scale = 1 / (paths.albedos[i] + parts.ALBEDO_FLOOR)
+        a, b = luminance(lamps) * scale, luminance(ambient) * scale
+        moments = vec4(a, a * a, b, b * b)
+        if not step.first_sample:
+            moments += film.moments[pixel]
+            for part in ti.static(range(parts.PARTS)):
+                light[part] += film.light[part * film.pixels + pixel]
+        film.moments[pixel] = moments
+        for part in ti.static(range(parts.PARTS)):
+            film.light[part * film.pixels + pixel] = light[part]

@@ -1,0 +1,98 @@
+"""The path tracer's loop, which the hybrid frame and the reference share."""
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.bvh.traverse import Hits, Rays, World, trace_any, trace_closest
+from kernels.core.brdf import albedo_table
+from kernels.core.random import reversed_index
+from kernels.core.view import View
+from kernels.lighting import lights as kinds
+from kernels.lighting import paths as steps
+from kernels.lighting.film import PARTS, Film
+from kernels.lighting.lights import Lights, Sky
+from kernels.raster.gbuffer import GBuffer
+from kernels.runtime import device
+
+
+class PathTracer:
+    """Buffers for a band of paths: on the CPU few enough to stay in its cache."""
+
+    def __init__(self, pixels: int) -> None:
+        self._band = min(pixels, device.pick(cpu=2**14 * device.threads, gpu=2**21))
+        self._paths = _new_paths(0, 0)
+
+    def __call__(
+        self,
+        world: World,
+        lights: Lights,
+        view: View,
+        gbuffer: GBuffer | None,
+        film: Film,
+        bounces: int,
+        seed: int,
+        sample: int,
+    ) -> None:
+        """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears the film."""
+        sampled = _sampled_kinds(lights)
+        if self._paths.blocked.length < self._band * (len(sampled) + 1):
+            self._paths = _new_paths(self._band, len(sampled) + 1)
+        stage, paths = steps.Stage(world.geometry, world.materials, lights, albedo_table()), self._paths
+        for first in range(0, film.pixels, self._band):
+            count = min(self._band, film.pixels - first)
+            step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
+            while step.goes_on:
+                _plan(step, lights.sky, sampled, bounces)
+                if step.depth == 0 and gbuffer:
+                    steps.start_at_gbuffer(stage, view, gbuffer, paths, step, film)
+                else:
+                    if step.depth == 0:
+                        steps.start_at_camera(view, paths, step, film)
+                    trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
+                    steps.continue_from_hits(stage, view, paths, step, film)
+                if step.slots:
+                    trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
+                    steps.take_offers(paths, step)
+                step.depth += 1
+                if step.goes_on and step.depth % 8 == 0:  # asking stalls the GPU, so only now and then
+                    steps.find_live(paths, count, paths.blocked)
+                    step.goes_on = bool(paths.blocked.read(0, 1)[0])
+            steps.expose(paths, step, film)
+
+
+def _new_paths(band: int, slots: int) -> steps.Paths:
+    return steps.Paths(
+        rays=Rays.of_size(band),
+        hits=Hits.of_size(band),
+        weights=Array(band, width=4),
+        widths=Array(band),
+        shadow_rays=Rays.of_size(band * slots),
+        blocked=Array(band * slots, np.int32),
+        offers=Array(band * slots, width=3),
+        light=Array(band * PARTS, width=3),
+        albedos=Array(band),
+    )
+
+
+def _sampled_kinds(lights: Lights) -> list[int]:
+    amounts = {
+        kinds.SUN: lights.sun_irradiance,
+        kinds.EMITTER: lights.emitters.count,
+        kinds.SKY_MAP: lights.sky.width,
+        kinds.LAMP: lights.lamp_intensity,
+    }
+    return [kind for kind, amount in amounts.items() if amount > 0]
+
+
+def _plan(step: steps.Step, sky: Sky, sampled: list[int], bounces: int) -> None:
+    """The last surface's ray needs its hit only if that could be an emitter; otherwise it is a shadow ray."""
+    step.goes_on = step.depth < bounces + (kinds.EMITTER in sampled)
+    slots = sampled if step.depth <= bounces else []
+    if (
+        step.depth == bounces
+        and not step.goes_on
+        and any((sky.width, *sky.zenith, *sky.horizon, *sky.ground))
+    ):
+        slots = [*slots, kinds.ESCAPE]
+    step.slots = len(slots)
+    step.kinds = sum(kind << (steps.KIND_BITS * slot) for slot, kind in enumerate(slots))

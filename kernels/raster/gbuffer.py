@@ -1,0 +1,127 @@
+"""The GBuffer: the surface of each pixel's triangle, shaded once whatever the overdraw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.core.geometry import Geometry, world_corners
+from kernels.core.lanes import as_float, as_int
+from kernels.core.materials import MASKED, Materials, flags_of
+from kernels.core.surface import surface_at
+from kernels.core.view import Projection, View, pixel_direction, project, project_direction
+from kernels.launch import func, kernel
+from kernels.raster import packing
+from kernels.raster.clusters import DrawList
+from kernels.raster.rasterise import Rasteriser, visible_triangle
+from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec4
+
+# Where `unpack_channels` puts each one in a pixel's row.
+CHANNELS = {
+    "albedo": slice(0, 3),
+    "specular": slice(3, 6),
+    "normal": slice(6, 9),
+    "emission": slice(9, 12),
+    "motion": slice(12, 14),
+    "roughness": 14,
+    "metallic": 15,
+    "occlusion": 16,
+    "subsurface": 17,
+    "mask": 18,
+    "depth": 19,
+}
+CHANNEL_COUNT = 20
+
+
+@dataclass
+class GBuffer:
+    words: Array  # see `packing`
+    anchors: Array  # where rays start, and the bits of the triangle's packed normal
+
+
+class GBufferPass:
+    def __init__(self, geometry: Geometry, materials: Materials, draws: DrawList, pixels: int) -> None:
+        self._scene = geometry, materials, draws
+        self._rasteriser = Rasteriser(draws, pixels)
+        self._gbuffer = GBuffer(Array(pixels, np.int32, 8), Array(pixels, width=4))
+
+    def __call__(self, view: View, previous: Projection, seed: int) -> GBuffer:
+        """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""
+        visibility = self._rasteriser.draw(*self._scene[:2], view, seed)
+        _fill_gbuffer(*self._scene, view, previous, visibility, self._gbuffer)
+        return self._gbuffer
+
+
+@func
+def read_surface(gbuffer: GBuffer, pixel: int) -> Wide:
+    surface, anchor = packing.unpack_surface(gbuffer.words[pixel]), gbuffer.anchors[pixel]
+    surface.origin, surface.face = anchor.xyz, packing.unpack_direction(as_int(anchor[3]))
+    return surface
+
+
+@func
+def _motion(now: Vec3, before: Vec3) -> Vec2:
+    """From a point's pixel to where it was, or far off the screen if that was behind the camera."""
+    motion = vec2(65504.0)
+    if before[2] > 0:
+        motion = before.xy / before[2] - now.xy / now[2]
+    return motion
+
+
+@func
+def _barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2:
+    """Where a pixel's line of sight crosses a triangle: perspective-correct by construction."""
+    along_u, along_v, away = b - a, c - a, eye - a
+    p = direction.cross(along_v)
+    volume, weights = along_u.dot(p), vec2(1 / 3)
+    if ti.abs(volume) > 1e-35:
+        weights = ti.min(ti.max(vec2(away.dot(p), direction.dot(away.cross(along_u))) / volume, 0.0), 1.0)
+    return weights / ti.max(weights[0] + weights[1], 1.0)
+
+
+@kernel
+def _fill_gbuffer(
+    geometry: Geometry,
+    materials: Materials,
+    draws: DrawList,
+    view: View,
+    previous: Projection,
+    visibility: Array,
+    gbuffer: GBuffer,
+) -> None:
+    for pixel in range(view.width * view.height):
+        word, direction = visibility[pixel], pixel_direction(view, pixel)
+        now, before = project_direction(view.projection, direction), project_direction(previous, direction)
+        words = ti.Vector([0] * 8)
+        if word != 0:
+            draw, triangle = visible_triangle(draws, word)
+            instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
+            a, b, c = world_corners(geometry, instance, corners)
+            weights = _barycentrics(a, b, c, view.projection.eye, direction)
+            depth = 1 / as_float(int(word >> 32))
+            width = depth * view.footprint
+            s = surface_at(
+                geometry, materials, instance, corners, weights[0], weights[1], direction.normalized(), width
+            )
+            mask = packing.SURFACE | ti.select(flags_of(materials, corners[3]) & MASKED, packing.CUT_OUT, 0)
+            mask |= ti.select(s.metallic + s.specular.sum() > 0, packing.GLOSSY, 0)
+            mask |= ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0)
+            before += project(previous, view.projection.eye) / depth
+            words = packing.pack(s, mask, depth)
+            gbuffer.anchors[pixel] = vec4(s.origin, as_float(packing.pack_direction(s.face)))
+        words[packing.MOTION] = packing.pack_motion(_motion(now, before))
+        gbuffer.words[pixel] = words
+
+
+@kernel
+def unpack_channels(gbuffer: GBuffer, pixels: int, rows: Array) -> None:
+    for pixel in range(pixels):
+        words = gbuffer.words[pixel]
+        mask, row = packing.unpack_mask(words), ti.Vector([0.0] * CHANNEL_COUNT)
+        if mask:
+            s = packing.unpack_surface(words)
+            row[0:3], row[3:6], row[6:9], row[9:12] = s.albedo, s.specular, s.normal, s.emission
+            row[14], row[15], row[16], row[17] = s.roughness, s.metallic, s.occlusion, s.subsurface
+            row[18], row[19] = mask, packing.unpack_depth(words)
+        row[12:14] = packing.unpack_motion(words)
+        rows[pixel] = row

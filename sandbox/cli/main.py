@@ -1,0 +1,49 @@
+"""`python -m sandbox`: picks the command, and turns bad input into a message and exit status 2."""
+
+import argparse
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from sandbox.cli import info, trace
+from sandbox.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e3 would be taken for an option
+
+    def error(self, message: str) -> Any:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="python -m sandbox", description="Hybrid ray-traced global illumination.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in (("trace", trace), ("info", info)):
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.add_argument("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file")
+        command.add_argument("--up", choices=("y", "z"), default="y", help="the file's up axis (default: y)")
+        command.add_argument(
+            "--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)"
+        )
+        module.add_options(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        try:
+            options.run(options)
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 2
+        except MemoryError as error:
+            print(f"error: out of memory: {error}", file=sys.stderr)
+            return 2
+        except KeyboardInterrupt:
+            print("interrupted", file=sys.stderr)
+            return 130
+    return 0

@@ -1,0 +1,45 @@
+"""Turning radiance and GBuffer channels into bytes for a screen."""
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.post.tonemap import tone_map
+
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+_MASK_COLOURS = np.array([[0.2, 0.2, 0.2], [0, 0.5, 0], [0, 0.1, 0.6], [0.8, 0.2, 0]])  # by bit
+
+
+def metered_exposure(radiance: np.ndarray) -> float:
+    """The stops that bring what is lit to middle grey. Black, deep shade and lamps count for little."""
+    step = max(1, int(np.sqrt(radiance.size / 3 / 40_000)))
+    levels = (radiance[::step, ::step] @ _LUMINANCE).ravel()
+    levels = levels[levels > 0]
+    if len(levels) == 0:
+        return 0.0
+    bright = np.quantile(levels, 0.9)
+    return float(np.log2(0.22) - np.log2(np.clip(levels, bright / 16, bright)).mean())
+
+
+def show_radiance(radiance: np.ndarray, stops: float | None) -> np.ndarray:
+    image = Array.of(radiance.reshape(-1, 3))
+    words = Array(image.length, np.int32)
+    tone_map(image, image.length, 2.0 ** (metered_exposure(radiance) if stops is None else stops), words)
+    return np.ascontiguousarray(words.read().view(np.uint8).reshape(*radiance.shape[:2], 4)[..., :3])
+
+
+def show_channel(name: str, stops: float, values: np.ndarray) -> np.ndarray:
+    if name in ("direct", "indirect", "emission"):
+        return show_radiance(values, stops)
+    if name in ("albedo", "specular"):
+        values = np.where(values > 0.0031308, 1.055 * values ** (1 / 2.4) - 0.055, 12.92 * values)
+    elif name == "normal":
+        values = (0.5 + 0.5 * values) * values.any(axis=2, keepdims=True)
+    elif name == "motion":  # grey is still
+        reach = max(float(np.quantile(np.abs(values), 0.99)), 1.0)
+        values = np.pad(0.5 + 0.5 * values / reach, ((0, 0), (0, 0), (0, 1)), constant_values=0.5)
+    elif name == "mask":
+        values = (values.astype(int)[..., None] >> np.arange(len(_MASK_COLOURS)) & 1) @ _MASK_COLOURS
+    elif name == "depth" and values.any():  # near is bright, on a logarithmic scale
+        near, far = values[values > 0].min(), values.max() * 1.001
+        values = (values > 0) * (1 - 0.9 * np.log(np.maximum(values, near) / near) / np.log(far / near))
+    return np.uint8(np.broadcast_to(np.atleast_3d(values), (*values.shape[:2], 3)).clip(0, 1) * 255 + 0.5)

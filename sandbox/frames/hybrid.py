@@ -1,0 +1,17 @@
+"""The hybrid frame: a rasterised GBuffer, lit by rays."""
+
+from kernels.arrays import Array
+from kernels.lighting.film import mean_light
+from sandbox.device.view import jitters
+from sandbox.frames.shot import Passes, Shot
+
+
+def hybrid(shot: Shot, passes: Passes) -> Array:
+    spp, bounces = shot.settings.spp, shot.settings.bounces
+    for sample, jitter in zip(shot.samples(), jitters(spp, shot.seed), strict=True):
+        view = shot.lens.view(jitter, spp)
+        gbuffer = passes.gbuffer(view, shot.previous.projection(jitter), shot.seed ^ sample)
+        passes.tracer(shot.world, shot.lights, view, gbuffer, passes.film, bounces, shot.seed, sample)
+    if shot.settings.denoise:
+        return passes.denoiser(passes.film, spp, gbuffer, shot.lens.eye - shot.previous.eye)
+    return mean_light(passes.film, spp)

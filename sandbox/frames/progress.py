@@ -1,0 +1,51 @@
+"""A line on standard error that says what a long call is doing."""
+
+import sys
+import time
+
+from kernels.launch import compile_listeners
+from kernels.runtime import ti
+
+
+class Progress:
+    """Rewrites one line in a terminal or a notebook, and elsewhere adds a line now and then.
+
+    With `shown` None, it is shown only in the first two.
+    """
+
+    def __init__(self, shown: bool | None) -> None:
+        self._rewrites = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._shown = self._rewrites if shown is None else shown
+        self._stage, self._width, self._due = "", 0, 0.0
+
+    def __enter__(self) -> "Progress":
+        compile_listeners.append(self._compiling)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        compile_listeners.remove(self._compiling)
+        if self._width:
+            print("\r" + " " * self._width, end="\r", file=sys.stderr, flush=True)
+
+    def stage(self, text: str) -> None:
+        self._stage = text
+        self._write(text)
+
+    def count(self, done: int, total: int) -> None:
+        if self._shown and time.monotonic() > self._due:
+            ti.sync()  # or a GPU would be reported as far as it has been told to go
+            self._write(f"{self._stage}: {done} of {total} samples")
+
+    def _compiling(self, name: str) -> None:
+        if self._rewrites or time.monotonic() > self._due:
+            self._write(f"{self._stage}: compiling kernels ({name.strip('_')})")
+
+    def _write(self, text: str) -> None:
+        if not self._shown:
+            return
+        self._due = time.monotonic() + (0.1 if self._rewrites else 2)
+        if self._rewrites:
+            print("\r" + text.ljust(self._width), end="", file=sys.stderr, flush=True)
+            self._width = len(text)
+        else:
+            print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,44 @@
+"""What a render is asked for. The command line's options and defaults come from here."""
+
+from dataclasses import dataclass, field
+
+from sandbox.errors import InputError
+from sandbox.scene import checks
+
+FRAMES = ("hybrid", "reference")
+CHANNELS = (
+    *("direct", "indirect"),
+    *("albedo", "specular", "normal", "emission", "motion"),
+    *("roughness", "metallic", "occlusion", "subsurface", "mask", "depth"),
+)
+MAX_SIDE, MAX_PIXELS = 16_384, 7680 * 4320
+
+
+@dataclass(frozen=True)
+class Settings:
+    size: tuple[int, int] = field(default=(960, 540), metadata={"help": "width and height in pixels"})
+    spp: int = field(default=16, metadata={"help": "samples for each pixel"})
+    bounces: int = field(default=3, metadata={"help": "bounces after the visible surface; 0 is direct light"})
+    seed: int = field(default=0, metadata={"help": "of all random numbers"})
+    frame: str = field(default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"})
+    denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
+    exposure: float | None = field(
+        default=None,
+        metadata={"help": "in stops, 0 showing a radiance of 0.18 as middle grey; or else metered"},
+    )
+
+    def __post_init__(self) -> None:
+        checks.shaped(self.size, "the size", (2,))
+        size = tuple(checks.whole(side, "each side of the size", 1, MAX_SIDE) for side in self.size)
+        if size[0] * size[1] > MAX_PIXELS:
+            raise InputError(f"the size {size[0]} x {size[1]} is over the limit of {MAX_PIXELS:,} pixels")
+        vars(self).update(
+            size=size,
+            spp=checks.whole(self.spp, "spp", 1, 2**16),
+            bounces=checks.whole(self.bounces, "bounces", 0, 2**20),
+            seed=checks.whole(self.seed, "the seed", 0, 2**64 - 1),
+        )
+        if self.frame not in FRAMES:
+            raise InputError(f"there is no frame called {self.frame!r}; the frames are {', '.join(FRAMES)}")
+        if self.exposure is not None:
+            checks.number(self.exposure, "the exposure", -60, 60)

@@ -1,0 +1,93 @@
+"""One picture of a scene, with whatever the caller leaves out chosen well."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from sandbox.device.backend import use_backend
+from sandbox.device.scene import on_device
+from sandbox.errors import InputError
+from sandbox.formats.images import read_radiance
+from sandbox.frames.auto_light import choose_lighting
+from sandbox.frames.auto_view import choose_camera
+from sandbox.frames.picture import Picture
+from sandbox.frames.progress import Progress
+from sandbox.frames.renderer import Renderer
+from sandbox.frames.settings import Settings
+from sandbox.scene.camera import Camera, Point
+from sandbox.scene.lighting import Gradient, Lighting
+from sandbox.scene.scene import Scene
+from sandbox.streaming.resident import all_resident
+
+
+def trace(
+    scene: Scene,
+    camera: Camera | None = None,
+    *,
+    eye: Point | None = None,
+    target: Point | None = None,
+    fov: float | None = None,
+    sun: Point | None = None,
+    sun_irradiance: float | None = None,
+    sky: ArrayLike | Gradient | str | os.PathLike[str] | None = None,
+    lighting: Lighting | None = None,
+    backend: str = "auto",
+    progress: bool | None = None,
+    **settings: Any,
+) -> Picture:
+    """Render a picture. Further keywords are the fields of `Settings`: size, spp, bounces, seed and so on.
+
+    Without a camera, it takes the file's first or finds a view; `eye`, `target` and `fov` replace a camera's.
+    `sun`, `sun_irradiance` and `sky` (a radiance, a map or a map's file) replace those of `lighting`.
+    With none of those four, the light suits the view. `progress` shows by default in terminals and notebooks.
+    """
+    checked, notes = Settings(**settings), []
+    if not isinstance(scene, Scene):
+        raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
+    camera = _given_camera(scene, camera, eye=eye, target=target, fov=fov)
+    lighting = _given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
+    with Progress(progress) as status:
+        status.stage(f"building the BVH on {use_backend(backend)}")
+        all_resident(on_device(scene, camera.eye if camera else None))
+        if camera is None:
+            status.stage("looking for a view")
+            camera, kind = choose_camera(scene, checked.size[0] / checked.size[1], fov)
+            camera = replace(camera, target=camera.target if target is None else target)
+            points = [" ".join(f"{x:.9g}" for x in point) for point in (camera.eye, camera.target)]
+            notes.append(f"Chose a view {kind}: --eye {points[0]} --target {points[1]} --fov {camera.fov:g}")
+        if lighting is None:
+            status.stage("checking the light")
+            lighting, remarks = choose_lighting(scene, camera, checked)
+            notes += remarks
+        status.stage("tracing")
+        renderer = Renderer(scene, lighting, history=1, **settings)
+        picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp))
+    picture.notes += notes
+    for note in notes:
+        print(note)
+    return picture
+
+
+def _given_camera(scene: Scene, camera: Camera | None, **options: Any) -> Camera | None:
+    options = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(camera, Camera | None):
+        raise InputError(f"expected a Camera, not {type(camera).__name__}")
+    if camera is None and "eye" in options:
+        return Camera(**{"target": scene.bounds.mean(axis=0)} | options)
+    camera = camera or next(iter(scene.cameras), None)
+    if camera is None:
+        Camera(**{"eye": (0, 0, 1e30), "target": (0, 0, 0)} | options)  # refuses a bad part before any work
+        return None
+    return replace(camera, **options)
+
+
+def _given_lighting(lighting: Lighting | None, **options: Any) -> Lighting | None:
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(options.get("sky"), str | os.PathLike):
+        options["sky"] = read_radiance(Path(options["sky"]))
+    if lighting is None and "sun" not in options and getattr(options.get("sky"), "ndim", 0) == 3:
+        options.setdefault("sun_irradiance", 0.0)  # a map brings its own sun
+    return Lighting(**vars(lighting or Lighting()) | options) if options else lighting
