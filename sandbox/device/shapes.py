@@ -33,7 +33,9 @@ def upload_shapes(scene: Scene, origin: np.ndarray) -> tuple[Shapes, Geometry]:
     transforms[:, :, 3] -= origin
     linear = transforms[:, :, :3]
     determinants = np.linalg.det(linear)
-    flat = np.abs(determinants) <= 1e-7 * np.linalg.norm(linear, axis=(1, 2)) * _cofactor_norms(linear)
+    # Scaling the mesh's own axes costs rays no precision. Squeezing those axes together does.
+    axes = linear / np.maximum(np.linalg.norm(linear, axis=1, keepdims=True), 1e-300)
+    flat = _ill_conditioned(linear, 1e7) | _ill_conditioned(axes, 30)
     baked = flat | (np.bincount(scene.instance_mesh)[scene.instance_mesh] == 1)
 
     # Shapes follow the order of meshes, which is the order that settles ties between hits.
@@ -99,8 +101,9 @@ def cofactors(linear: np.ndarray) -> np.ndarray:
     return np.cross(linear[..., (1, 2, 0), :], linear[..., (2, 0, 1), :])
 
 
-def _cofactor_norms(linear: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(cofactors(linear), axis=(1, 2))
+def _ill_conditioned(linear: np.ndarray, limit: float) -> np.ndarray:
+    norms = np.linalg.norm(linear, axis=(1, 2)) * np.linalg.norm(cofactors(linear), axis=(1, 2))
+    return limit * np.abs(np.linalg.det(linear)) <= norms
 
 
 def _turn_normals(normals: np.ndarray, linear: np.ndarray) -> np.ndarray:
