@@ -91,7 +91,7 @@ class _Buffers:
     def __init__(self, size: int) -> None:
         self.size = size
         self.origins, self.directions = Array(size, np.float64, 3), Array(size, np.float64, 3)
-        self.lengths, self.scales = Array(size), Array(size, width=2)
+        self.lengths, self.scales = Array(size, np.float64), Array(size, width=2)
         self.rays = Rays.of_size(size)
         self.hits = Hits.of_size(size)
         self.numbers, self.reals = Array(size, np.int32, 2), Array(size, width=3)
@@ -104,7 +104,9 @@ def _ray_table(
         starts, steps = np.broadcast_arrays(np.atleast_2d(origins), np.atleast_2d(directions))
         if starts.ndim != 2 or np.shape(origins)[-1:] != (3,) or np.shape(directions)[-1:] != (3,):
             raise ValueError
-        lengths = np.broadcast_to(np.minimum(max_t, 1e30), len(starts))
+        lengths = np.broadcast_to(np.minimum(max_t, np.float64(1e30)), len(starts))
+        if any(values.dtype.kind not in "iuf" for values in (starts, steps, lengths)):
+            raise TypeError
         finite = np.isfinite(starts).all() and np.isfinite(steps).all()
     except (ValueError, TypeError):
         raise InputError(
