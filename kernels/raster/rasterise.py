@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.geometry import Geometry, world_corners
+from kernels.core.geometry import BAKED, Geometry
 from kernels.core.lanes import as_int, last_not_above
 from kernels.core.materials import MASKED, ONE_SIDED, Materials, flags_of, is_solid
 from kernels.core.random import mix
@@ -20,10 +20,13 @@ from kernels.core.view import View, project
 from kernels.launch import func, kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
 from kernels.raster.culling import Survivors, cull
-from kernels.runtime import Vec3, Wide, device, ti
+from kernels.runtime import Vec3, Wide, device, ti, vec3
 
 _QUEUE_LENGTH = 1 << 19
 _QUEUED, _TILES = range(2)
+# Samples are taken this far right and down, in pixels: about what float32 corners are rounded by, and far
+# more than the set-up rounds. So a sample on an edge or a vertex is not left to that rounding.
+_NUDGE_X, _NUDGE_Y = 2.0**-18 / 3, 2.0**-33
 
 
 @dataclass
@@ -50,7 +53,7 @@ class Rasteriser:
         )
 
     def draw(self, geometry: Geometry, materials: Materials, view: View, seed: int) -> Array:
-        """The visibility buffer, good until the next draw. The seed decides what shows of blended surfaces."""
+        """The visibility buffer, good until the next draw. The seed decides what blended surfaces show."""
         if view.width * view.height > self._target.visibility.length:
             raise ValueError("the view has more pixels than the rasteriser was made for")
         cull(geometry, self._draws, view, self._survivors)
@@ -72,8 +75,19 @@ def _tile_shape() -> tuple[int, int]:
 
 @func
 def _project_corners(geometry: Geometry, view: View, instance: int, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
-    a, b, c = world_corners(geometry, instance, geometry.triangles[triangle])
-    return project(view.projection, a), project(view.projection, b), project(view.projection, c)
+    """A vertex must land on the same spot in each triangle that has it, or cracks open between them.
+
+    The compiler orders each copy of these sums as it likes, so they are done in double precision, and
+    rounding to single then drops the difference.
+    """
+    corners = geometry.triangles[triangle]
+    points = [ti.cast(geometry.positions[corners[k]], ti.f64) for k in ti.static(range(3))]
+    if instance != BAKED:
+        rows = [ti.cast(geometry.transforms[3 * instance + k], ti.f64) for k in ti.static(range(3))]
+        for k in ti.static(range(3)):
+            points[k] = ti.Vector([row.xyz.dot(points[k]) + row[3] for row in ti.static(rows)])
+    a, b, c = [vec3(project(view.projection, point)) for point in ti.static(points)]
+    return a, b, c
 
 
 @func
@@ -123,15 +137,12 @@ def _fill(
         for k in ti.static(range(3)):
             edge = edges[k]
             if edge[0] != 0:
-                slopes[k], offsets[k], on_left[k] = (
-                    -edge[1] / edge[0],
-                    -edge[2] / edge[0],
-                    edge[0] * volume > 0,
-                )
+                slopes[k], on_left[k] = -edge[1] / edge[0], edge[0] * volume > 0
+                offsets[k] = -edge[2] / edge[0] + slopes[k] * _NUDGE_Y - _NUDGE_X
             else:
                 offsets[k], on_left[k] = -1.0, 1
                 if edge[1] != 0:
-                    row = int(ti.ceil(ti.min(ti.max(-edge[2] / edge[1], 0.0), 65536.0)))
+                    row = int(ti.ceil(ti.min(ti.max(-edge[2] / edge[1] - _NUDGE_Y, 0.0), 65536.0)))
                     if edge[1] * volume > 0:
                         top = ti.max(top, row)
                     else:
