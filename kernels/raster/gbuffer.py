@@ -99,7 +99,8 @@ def _fill_gbuffer(
             a, b, c = world_corners(geometry, instance, corners)
             weights = _barycentrics(a, b, c, view.projection.eye, direction)
             depth = 1 / as_float(int(word >> 32))
-            width = depth * view.footprint
+            # Off the view's axis a pixel is seen aslant, and covers less.
+            width = depth * view.footprint * ti.rsqrt(direction.norm())
             s = surface_at(
                 geometry, materials, instance, corners, weights[0], weights[1], direction.normalized(), width
             )
