@@ -21,5 +21,5 @@ def tone_map(image: Array, pixels: int, exposure: float, words: Array) -> None:
         words[pixel] = word
 
 
-_CONTRAST, _GREY = 1.3, 0.18
+_CONTRAST, _GREY = 1.4, 0.18
 _SHOULDER = _GREY**_CONTRAST * (1 / _GREY - 1)

@@ -10,14 +10,19 @@ _MASK_COLOURS = np.array([[0.2, 0.2, 0.2], [0, 0.5, 0], [0, 0.1, 0.6], [0.8, 0.2
 
 
 def metered_exposure(radiance: np.ndarray) -> float:
-    """The stops that bring what is lit to middle grey. Black, deep shade and lamps count for little."""
+    """In stops: midway between making the average middle grey and making the bright parts nearly white.
+
+    Black does not count, and deep shade and small lamps count for little.
+    """
     step = max(1, int(np.sqrt(radiance.size / 3 / 40_000)))
     levels = (radiance[::step, ::step] @ _LUMINANCE).ravel()
-    levels = levels[levels > 0]
+    levels = levels[np.isfinite(levels) & (levels > 0)]
     if len(levels) == 0:
         return 0.0
-    bright = np.quantile(levels, 0.9)
-    return float(np.log2(0.22) - np.log2(np.clip(levels, bright / 16, bright)).mean())
+    most, top = np.log2(np.quantile(levels, [0.7, 0.95]))
+    bright = min(top, most + 1.5)  # a window may burn out
+    average = np.clip(np.log2(levels), bright - 5, bright).mean()
+    return float(np.log2(0.18) - average + np.log2(0.7) - bright) / 2
 
 
 def show_radiance(radiance: np.ndarray, stops: float | None) -> np.ndarray:
@@ -42,4 +47,5 @@ def show_channel(name: str, stops: float, values: np.ndarray) -> np.ndarray:
     elif name == "depth" and values.any():  # near is bright, on a logarithmic scale
         near, far = values[values > 0].min(), values.max() * 1.001
         values = (values > 0) * (1 - 0.9 * np.log(np.maximum(values, near) / near) / np.log(far / near))
-    return np.uint8(np.broadcast_to(np.atleast_3d(values), (*values.shape[:2], 3)).clip(0, 1) * 255 + 0.5)
+    values = np.broadcast_to(np.atleast_3d(values), (*values.shape[:2], 3))
+    return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
