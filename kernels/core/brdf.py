@@ -22,7 +22,7 @@ Brdf = ti.types.struct(
     glossy_share=float,  # of samples
 )
 
-_STEPS = 32  # of the table, in the root of the view's cosine and in roughness
+_STEPS = 64  # of the table, in the root of the view's cosine and in roughness; 32 is 1% out at a graze
 _LEAST_COSINE, _LEAST_ALPHA = 1e-3, 1e-3
 
 
