@@ -10,7 +10,7 @@ from kernels.lighting.lights import Emitters, Lights, Sky
 from sandbox.device.materials import SRGB_TO_LINEAR
 from sandbox.device.shapes import Shapes
 from sandbox.errors import InputError
-from sandbox.scene.lighting import Gradient, Lamp, Lighting
+from sandbox.scene.lighting import MAX_LIGHT, Gradient, Lamp, Lighting
 from sandbox.scene.material import Material
 from sandbox.scene.scene import Scene
 
@@ -55,6 +55,10 @@ def _cumulative(weights: np.ndarray) -> Array:
 
 def _brightness(material: Material) -> float:
     colour = np.array(material.emission)
+    if colour.max() > MAX_LIGHT:
+        raise InputError(
+            f"material {material.name!r}: emission must be at most {MAX_LIGHT:g}, not {colour.max():g}"
+        )
     if material.emission_texture is not None and colour.any():
         pixels = material.emission_texture.pixels
         step = max(1, max(pixels.shape) // 256)

@@ -10,6 +10,7 @@ from sandbox.scene.camera import Point
 from sandbox.scene.material import Colour
 
 MAX_LIGHT = 1e12  # above this, the squares that noise is measured by leave float32
+MAX_INTENSITY = 1e20  # of a lamp: enough to light the largest scene
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ class Lamp:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", _triple(self.position, "the lamp's position"))
-        checks.number(self.intensity, "the lamp's intensity", 0)
-        checks.number(self.radius, "the lamp's radius", 0)
+        intensity = checks.number(self.intensity, "the lamp's intensity", 0, MAX_INTENSITY)
+        object.__setattr__(self, "intensity", intensity)
+        object.__setattr__(self, "radius", checks.number(self.radius, "the lamp's radius", 0))
 
 
 @dataclass(frozen=True, eq=False)
