@@ -1,6 +1,8 @@
 """`python -m sandbox`: picks the command, and turns bad input into a message and exit status 2."""
 
 import argparse
+import io
+import os
 import re
 import sys
 import warnings
@@ -26,17 +28,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, module in (("trace", trace), ("info", info)):
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file")
-        command.add_argument("--up", choices=("y", "z"), default="y", help="the file's up axis (default: y)")
+        command.add_argument(
+            "--up", type=str.lower, choices=("y", "z"), default="y", help="the file's up axis (default: y)"
+        )
         command.add_argument(
             "--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)"
         )
         module.add_options(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names in a scene may be beyond the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
         try:
             options.run(options)
+            print(end="", flush=True)  # so that a closed pipe shows here, and not on the way out
+        except BrokenPipeError:  # the reader has seen enough, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
             return 2

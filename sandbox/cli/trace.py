@@ -29,7 +29,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         if default is True:
             add(f"--no-{name}", dest=name, action="store_false", help=f"do not {meaning}")
         else:
-            meaning += "" if default is None else f" (default: {default})"
+            as_typed = " ".join(map(str, default)) if isinstance(default, tuple) else default
+            meaning += "" if default is None else f" (default: {as_typed})"
             add(
                 f"--{name}",
                 default=default,

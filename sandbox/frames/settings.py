@@ -41,4 +41,4 @@ class Settings:
         if self.frame not in FRAMES:
             raise InputError(f"there is no frame called {self.frame!r}; the frames are {', '.join(FRAMES)}")
         if self.exposure is not None:
-            checks.number(self.exposure, "the exposure", -60, 60)
+            vars(self).update(exposure=checks.number(self.exposure, "the exposure", -60, 60))

@@ -1,10 +1,12 @@
 """One picture of a scene, with whatever the caller leaves out chosen well."""
 
+import math
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from sandbox.device.backend import use_backend
@@ -17,6 +19,7 @@ from sandbox.frames.picture import Picture
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import Renderer
 from sandbox.frames.settings import Settings
+from sandbox.scene import checks
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.scene import Scene
@@ -76,18 +79,29 @@ def _given_camera(scene: Scene, camera: Camera | None, **options: Any) -> Camera
     if not isinstance(camera, Camera | None):
         raise InputError(f"expected a Camera, not {type(camera).__name__}")
     if camera is None and "eye" in options:
-        return Camera(**{"target": scene.bounds.mean(axis=0)} | options)
+        options.setdefault("target", _default_target(scene, options["eye"]))
+        return Camera(**options)
     camera = camera or next(iter(scene.cameras), None)
     if camera is None:
-        Camera(**{"eye": (0, 0, 1e30), "target": (0, 0, 0)} | options)  # refuses a bad part before any work
+        replace(Camera((0, 0, 1e30), (0, 0, 0)), **options)  # refuses a bad part before any work
         return None
     return replace(camera, **options)
 
 
+def _default_target(scene: Scene, eye: Point) -> np.ndarray:
+    """The scene's centre; or straight along -Z, for an eye that stands there."""
+    centre, size = scene.bounds.mean(axis=0), math.dist(*scene.bounds)
+    at_centre = math.dist(checks.shaped(eye, "the camera's eye", (3,)), centre) <= 1e-6 * size
+    return centre - (0, 0, size) if at_centre else centre
+
+
 def _given_lighting(lighting: Lighting | None, **options: Any) -> Lighting | None:
     options = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(lighting, Lighting | None):
+        raise InputError(f"expected a Lighting, not {type(lighting).__name__}")
     if isinstance(options.get("sky"), str | os.PathLike):
-        options["sky"] = read_radiance(Path(options["sky"]))
+        path = os.path.expanduser(options["sky"])  # noqa: PTH111 (Path's raises on "~name.hdr")
+        options["sky"] = read_radiance(Path(path))
     if lighting is None and "sun" not in options and getattr(options.get("sky"), "ndim", 0) == 3:
         options.setdefault("sun_irradiance", 0.0)  # a map brings its own sun
     return Lighting(**vars(lighting or Lighting()) | options) if options else lighting
