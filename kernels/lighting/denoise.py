@@ -13,11 +13,13 @@ from kernels.lighting import film as parts
 from kernels.lighting.film import Film
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_motion
-from kernels.runtime import Static, Vec3, Wide, ti, vec2, vec4
+from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec4
 
-_LEVELS = 5
-_NORMAL_SHARPNESS, _PLANE_SHARPNESS = 12.0, 40.0
-_LIGHT_TOLERANCE = 2.5  # in standard deviations
+# For each level, the squared difference that is taken for noise, in variances: for light from emitters, whose
+# shadows are the sharper, and for the rest. Fitted to the FLIP of five scenes at 4 and 16 samples.
+_TOLERANCES = ((1.3, 6.0), (1.3, 11.0), (0.4, 7.0), (0.4, 14.0), (0.4, 27.0))
+_SHARPNESS = 19.0
+_SIDE = 0.53  # a neighbour's weight, to the centre's 1
 
 
 @dataclass
@@ -65,8 +67,8 @@ class Denoiser:
             result,
         )
         source, target = result, fresh
-        for level in range(_LEVELS):
-            _filter(film.width, film.height, 1 << level, self._now, source, target)
+        for level, tolerances in enumerate(_TOLERANCES):
+            _filter(film.width, film.height, 1 << level, *tolerances, self._now, source, target)
             source, target = target, source
         image = Array(film.pixels, width=3)
         _compose(film, samples, source, image)
@@ -81,13 +83,13 @@ def _falloff(distance: Wide) -> Wide:
 
 
 @func
-def _likeness(here: Wide, face: Wide, there: Wide) -> float:
-    """How far two pixels' guides say that they show the same surface."""
+def _unlikeness(here: Wide, face: Wide, there: Wide) -> float:
+    """0 if two pixels' guides say that they show the same plane; from 4 on, they show different surfaces."""
     d = there - here
     off_plane = d[0] * face[0] + d[1] * face[1] + d[2] * face[2]
     slope = off_plane * off_plane / (d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + face[3])
     turn = d[4] * d[4] + d[5] * d[5] + d[6] * d[6]
-    return ti.select(there[3] > 0, _falloff(_PLANE_SHARPNESS * slope + _NORMAL_SHARPNESS * turn), 0.0)
+    return ti.select(there[3] > 0, _SHARPNESS * (slope + turn), FAR)
 
 
 @func
@@ -141,7 +143,7 @@ def _reproject(
             x, y = int(ti.floor(at[0])) + (corner & 1), int(ti.floor(at[1])) + (corner >> 1)
             if 0 <= x < width and 0 <= y < height:
                 there = y * width + x
-                if _likeness(here, now.faces[pixel], past.guides[there]) > 0.1:
+                if _unlikeness(here, now.faces[pixel], past.guides[there]) < 2:
                     weight = (1 - ti.abs(at[0] - x)) * (1 - ti.abs(at[1] - y))
                     signal += weight * past.signal[there]
                     frames += weight * past.frames[there]
@@ -172,7 +174,7 @@ def _blend(
         if here[3] > 0 and (frames > 0 or samples < 4):
             for v in range(ti.max(y - 2, 0), ti.min(y + 3, height)):
                 for u in range(ti.max(x - 2, 0), ti.min(x + 3, width)):
-                    weight = _likeness(here, face, now.guides[v * width + u])
+                    weight = _falloff(_unlikeness(here, face, now.guides[v * width + u]))
                     if frames > 0 and carried[v * width + u] == 0:
                         weight = 0.0
                     around += weight * fresh[v * width + u]
@@ -206,30 +208,37 @@ def _spread(signal: Wide, first: Static) -> float:
 
 
 @simd_kernel
-def _filter(width: int, height: int, stride: int, now: Layer, source: Array, target: Array) -> None:
+def _filter(
+    width: int, height: int, stride: int, lamp_tolerance: float, tolerance: float, now: Layer, source: Array, target: Array
+) -> None:
     """One level of an a-trous wavelet. Both pixels' variances set the tolerance, so that light is not lost."""
     for pixel in range(width * height):
         here, face, centre = now.guides[pixel], now.faces[pixel], source[pixel]
         y = pixel // width
         x = pixel - y * width
         total, weights = centre, [1.0, 1.0]
-        if here[3] > 0:
-            levels = [luminance(centre), luminance(centre, 4)]
-            for row in range(-1, 2):
-                for column in range(-1, 2):
-                    u, v = x + column * stride, y + row * stride
-                    if (u >= 0) & (u < width) & (v >= 0) & (v < height) & ((row | column) != 0):
-                        other = source[v * width + u]
-                        shape = _likeness(here, face, now.guides[v * width + u]) * ti.select(
-                            row * column, 0.44, 0.66
-                        )
-                        w = [0.0, 0.0]
-                        for k in ti.static(range(2)):
-                            gap = luminance(other, 4 * k) - levels[k]
-                            noise = _LIGHT_TOLERANCE**2 * (centre[4 * k + 3] + other[4 * k + 3])
-                            w[k] = shape * _falloff(gap * gap / (noise + 1e-30))
-                            weights[k] += w[k]
-                        total += other * _lanes(w[0], w[1])
+        levels, tolerances = [luminance(centre), luminance(centre, 4)], [lamp_tolerance, tolerance]
+        for line in range(ti.select(here[3] > 0, 4, 0)):
+            across, down = ti.select(line < 3, line - 1, 1) * stride, ti.select(line < 3, stride, 0)
+            places, apart = [pixel, pixel], [FAR, FAR]
+            for side in ti.static(range(2)):
+                u, v = x + (1 - 2 * side) * across, y + (1 - 2 * side) * down
+                if (u >= 0) & (u < width) & (v >= 0) & (v < height):
+                    places[side] = v * width + u
+                    apart[side] = _unlikeness(here, face, now.guides[places[side]])
+            for side in ti.static(range(2)):
+                other, w = source[places[side]], [0.0, 0.0]
+                # With a neighbour on the far side too, a slope in the light cancels, so more is allowed.
+                balanced = 1 + 4 * _falloff(apart[1 - side])
+                for k in ti.static(range(2)):
+                    level = luminance(other, 4 * k)
+                    noise = centre[4 * k + 3] + other[4 * k + 3] + 1e-30
+                    gap = (level - levels[k]) ** 2 / (noise * tolerances[k] * balanced)
+                    # The noisier the light, the less a change of shape matters beside it.
+                    shape = apart[side] / (1 + 100 * noise / ti.max((level + levels[k]) ** 2, noise))
+                    w[k] = ti.select(line & 1, _SIDE, _SIDE**2) * _falloff(gap + shape)
+                    weights[k] += w[k]
+                total += other * _lanes(w[0], w[1])
         target[pixel] = total * _lanes(1 / weights[0], 1 / weights[1])
 
 
