@@ -9,7 +9,8 @@ from benchmarks.mitsuba_peer import mesh_of
 from benchmarks.timing import Row, best_times, wait_for_device
 from benchmarks.workloads import SUN, bounce, camera_directions, soup
 from kernels.arrays import Array
-from kernels.bvh.traverse import Hits, Rays, trace_any, trace_closest
+from kernels.bvh.rays import Hits, Rays
+from kernels.bvh.traverse import trace_any, trace_closest
 from sandbox.device.scene import on_device
 from sandbox.streaming.resident import Resident, all_resident
 

@@ -1,5 +1,6 @@
 """Arrays that kernels read and write: NumPy memory on the CPU, Taichi ndarrays on CUDA."""
 
+import copy
 import ctypes
 import math
 import sys
@@ -18,12 +19,8 @@ class Array:
     """`length` elements, zero at first. Each is a scalar, or a vector if `width` is given."""
 
     def __init__(self, length: int, dtype: DTypeLike = np.float32, width: int | None = None) -> None:
-        self.length, self.dtype = int(length), np.dtype(dtype)
-        self.kind = (self.dtype.char, width)  # what a kernel is compiled for
-        self._row = () if width is None else (width,)
-        self._stride = self.dtype.itemsize * math.prod(self._row)
-        self.nbytes = self.length * self._stride
-        self.on_gpu = start().gpu
+        self.length, self.on_gpu = int(length), start().gpu
+        self._describe(dtype, width)
         held = max(self.length, 1)  # Taichi refuses empty arrays
         if held * math.prod(self._row) >= 2**31:
             raise MemoryError(f"an array of {self.nbytes / 2**20:,.0f} MB is more than kernels can index")
@@ -37,6 +34,16 @@ class Array:
             self.storage = aligned.view(self.dtype).reshape(held, *self._row)
             self.address = self.storage.ctypes.data
 
+    def _describe(self, dtype: DTypeLike, width: int | None) -> None:
+        self.dtype = np.dtype(dtype)
+        self.kind = (self.dtype.char, width)  # what a kernel is compiled for
+        self._row = () if width is None else (width,)
+        self._stride = self.dtype.itemsize * math.prod(self._row)
+
+    @property
+    def nbytes(self) -> int:
+        return self.length * self._stride
+
     @classmethod
     def of(cls, values: ArrayLike, dtype: DTypeLike = np.float32) -> "Array":
         """A copy of a list of scalars, or of a table with one vector in each row."""
@@ -44,6 +51,28 @@ class Array:
         array = cls(len(table), dtype, table.shape[1] if table.ndim == 2 else None)
         array.write(table)
         return array
+
+    def view(self, dtype: DTypeLike, width: int | None = None) -> "Array":
+        """The same memory, as other elements."""
+        other = copy.copy(self)
+        other._describe(dtype, width)
+        other.length = self.nbytes // other._stride
+        if not self.on_gpu:
+            raw = self.storage.reshape(-1).view(np.uint8)[: other.nbytes]
+            other.storage = raw.view(other.dtype).reshape(-1, *other._row)
+        return other
+
+    def move(self, source: int, target: int, count: int, spare: "Array") -> None:
+        """Copy elements to a lower place. The two runs may overlap: they pass through `spare`."""
+        if not 0 <= target <= source <= self.length - count:
+            raise IndexError(f"cannot move {count} elements from {source} to {target} among {self.length}")
+        if not self.on_gpu:
+            self.storage[target : target + count] = self.storage[source : source + count]
+            return
+        for done in range(0, count * self._stride, spare.nbytes):
+            size = min(spare.nbytes, count * self._stride - done)
+            _cuda_copy("DtoD", spare.address, self.address + source * self._stride + done, size)
+            _cuda_copy("DtoD", self.address + target * self._stride + done, spare.address, size)
 
     def write(self, values: ArrayLike, first: int = 0) -> None:
         table = np.asarray(values)
@@ -93,7 +122,7 @@ def _cuda_driver() -> ctypes.CDLL:
 
 def _cuda_copy(direction: str, target: int, source: int, size: int) -> None:
     # Taichi's own transfers compile a kernel for each type, copy both ways, and cannot take a part.
-    copy = getattr(_cuda_driver(), f"cuMemcpy{direction}_v2")
-    status = copy(ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(size)) if size else 0
+    call = getattr(_cuda_driver(), f"cuMemcpy{direction}_v2")
+    status = call(ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(size)) if size else 0
     if status:
         raise RuntimeError(f"CUDA error {status} while copying {size:,} bytes")

@@ -13,6 +13,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from kernels.arrays import Array, element_type
 from kernels.runtime import Static, Vec3, ti
 
@@ -71,19 +73,16 @@ class _Kernel:
                 context.set_arg_int((slot,), int(value))
             elif kind is float:
                 context.set_arg_float((slot,), float(value))
-            elif value.on_gpu:
-                context.set_arg_ndarray((slot,), value.storage.arr)
-            else:
-                shape = (len(value.storage),)
-                context.set_arg_external_array_with_shape(
-                    (slot,), value.address, value.storage.nbytes, shape, 0
-                )
+            else:  # Taichi tells a device's address from the host's, and copies neither
+                context.set_arg_external_array_with_shape((slot,), value.address, value.nbytes or 1, (value.length,), 0)
         ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
 
     def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any]:
         for listener in compile_listeners:
             listener(self.name)
         passed = [leaf for leaf in leaves if leaf[0] is not Static]
+        # Taichi keeps `call_body` for good, so it must not hold the caller's arrays.
+        leaves = [(kind, value if kind is Static else None) for kind, value in leaves]
 
         def call_body(*values: Any) -> None:
             dynamic = iter(values)
@@ -108,9 +107,7 @@ class _Kernel:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".*Calling non-taichi function")
-                key = primal.ensure_compiled(
-                    *[value.storage if kind is Array else 0 for kind, value in passed]
-                )
+                key = primal.ensure_compiled(*[_sample(kind, value) for kind, value in passed])
             source = primal.compiled_kernels[key]
             return source, program.compile_kernel(program.config(), program.get_device_caps(), source)
         finally:
@@ -118,6 +115,11 @@ class _Kernel:
 
 
 _SCALARS = {int: ti.i32, float: ti.f32}
+
+
+def _sample(kind: Any, value: Any) -> Any:
+    """A stand-in argument, from which Taichi takes only the type."""
+    return np.zeros((1, value.kind[1]) if value.kind[1] else 1, value.dtype) if kind is Array else 0
 
 
 @functools.cache

@@ -1,51 +1,45 @@
 """Wide nodes from binary trees, a level at a time, within limits on memory and on the traversal stack.
 
-Each node hands its allowance of nodes on to its children by size; a child whose share is under one becomes
-a leaf. Where following the binary tree would break either limit, a node's items are cut into equal runs.
+Each node keeps back for its children the fewest nodes that could hold them, and shares out the rest of its
+allowance by size; a small child whose share is under one becomes a leaf. Where following the binary tree
+would break either limit, a node's items are cut into the runs that need the fewest nodes.
 """
 
 from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.bvh.boxes import empty_box, half_area, item_of
-from kernels.bvh.layout import (
-    LINK_ROW,
-    MAX_LEAF,
-    NODE_ROWS,
-    NOTHING,
-    SLACK,
-    leaf_link,
-    node_width,
-    stack_share,
-)
+from kernels.bvh.layout import LINK_ROW, MAX_LEAF, NODE_ROWS, NOTHING, SLACK, leaf_link, node_width, stack_share
 from kernels.bvh.split import BEGIN, CHILD, END, BinaryTrees
-from kernels.core.lanes import LocalArray, as_float, as_int, declare, top_bit
+from kernels.core.lanes import LocalArray, as_float, as_int, top_bit
 from kernels.launch import func, simd_kernel
 from kernels.runtime import Static, device, ti
 
 # The columns of a tree's placement. NEXT_ROW advances as nodes are made.
-NEXT_ROW, ALLOWANCE, SLOT_SHIFT, ROOT = range(4)
+NEXT_ROW, ALLOWANCE, SLOT_SHIFT = range(3)
 _NO_NODE = -1
-# With this many nodes for each item, equal runs reach leaves of MAX_LEAF or fewer.
-_LEAST_ALLOWANCE = 1.6 / (MAX_LEAF + 1)
 
 
 @dataclass
 class Collapser:
     nodes: Array  # the wide nodes' rows
-    placements: Array  # for each tree
+    placements: Array  # for each tree; one with no allowance is a single leaf
     jobs: Array  # wide nodes to make, in order of level
     job_count: Array
-    item_leaves: Array  # for each place in the items' final order: its leaf's link, and its lane there
-    item_links: Array  # with a leaf size of 1, each item is a link of the caller's
-    leaf_size: int
+    item_leaves: Array  # for each place in the triangles' final order: its leaf's link, and its lane there
+    links: Array  # by item number
+
+
+def leaf_size() -> int:
+    """So few triangles get no node of their own."""
+    return device.pick(cpu=8, gpu=3)
 
 
 @func
 def _make_leaf(trees: BinaryTrees, c: Collapser, tree: int, begin: int, end: int) -> int:
     link = 0
-    if c.leaf_size == 1:
-        link = c.item_links[item_of(trees.items[begin])]
+    if begin >= trees.first_link:
+        link = c.links[item_of(trees.items[begin])]
     else:
         link = leaf_link(begin + c.placements[tree][SLOT_SHIFT], end - begin)
         for i in range(begin, end):
@@ -54,42 +48,51 @@ def _make_leaf(trees: BinaryTrees, c: Collapser, tree: int, begin: int, end: int
 
 
 @func
-def _needs_node(c: Collapser, size: int, allowance: float) -> int:
-    return (size > c.leaf_size) & ((allowance >= 1) | (c.leaf_size == 1))
+def _fewest_nodes(size: int, are_links: int) -> int:
+    leaves = ti.select(are_links, size, (size + MAX_LEAF - 1) // MAX_LEAF)
+    return (leaves + node_width() - 3) // (node_width() - 1)
 
 
 @simd_kernel
 def collapse_roots(trees: BinaryTrees, c: Collapser, starts: Array, count: int) -> None:
     for tree in range(count):
-        begin, end = starts[tree], starts[tree + 1]
-        row, allowance = c.placements[tree][NEXT_ROW], float(c.placements[tree][ALLOWANCE])
-        if _needs_node(c, end - begin, allowance):
-            job = ti.Vector([2 * begin, begin, end, row, tree, 0, as_int(allowance), 0])
-            c.jobs[ti.atomic_add(c.job_count[0], 1)] = job
-            c.placements[tree][NEXT_ROW], c.placements[tree][ROOT] = row + NODE_ROWS, row
+        begin, end, row = starts[tree], starts[tree + 1], c.placements[tree][NEXT_ROW]
+        if c.placements[tree][ALLOWANCE] > 0:
+            surplus = float(c.placements[tree][ALLOWANCE] - _fewest_nodes(end - begin, begin >= trees.first_link))
+            c.jobs[ti.atomic_add(c.job_count[0], 1)] = ti.Vector([2 * begin, begin, end, row, tree, 0, as_int(surplus), 0])
+            c.placements[tree][NEXT_ROW] = row + NODE_ROWS
         else:
-            c.placements[tree][ROOT] = _make_leaf(trees, c, tree, begin, end)
+            _make_leaf(trees, c, tree, begin, end)
 
 
 @func
-def _open_largest(trees: BinaryTrees, c: Collapser, children: Static, node: int) -> int:
+def _open_largest(trees: BinaryTrees, node: int, small: int, children: Static, sizes: Static) -> int:
     """Replace the child of largest area by its own two until the node is full. Gives the count."""
-    children.at[0] = node
-    count = 1
-    while count < node_width():
-        best, best_area = -1, -1.0
-        for k in range(count):
-            record = trees.nodes[children.at[k]]
-            area = half_area(trees.boxes[children.at[k]])
-            if record[END] - record[BEGIN] <= c.leaf_size:
-                area *= 1e-12  # small enough for a leaf: opened only if there is room to spare
-            if (record[CHILD] != 0) & (area > best_area):
-                best, best_area = k, area
-        if best < 0:
-            break
-        first = trees.nodes[children.at[best]][CHILD]
-        children.at[best], children.at[count] = first, first + 1
-        count += 1
+    areas, firsts = LocalArray(node_width(), ti.f32), LocalArray(node_width())
+    count, best, first = 1, 0, trees.nodes[node][CHILD]
+    while first != 0:
+        for side in ti.static(range(2)):
+            k, record = ti.select(side, count, best), trees.nodes[first + side]
+            children.at[k], sizes.at[k], firsts.at[k] = first + side, record[END] - record[BEGIN], record[CHILD]
+            # One that is small enough for a leaf is opened only if there is room to spare.
+            area = half_area(trees.boxes[first + side]) * ti.select(sizes.at[k] <= small, 1e-12, 1.0)
+            areas.at[k] = ti.select(record[CHILD] != 0, area, -1.0)
+        count, best = count + 1, 0
+        for k in range(1, count):
+            best = ti.select(areas.at[k] > areas.at[best], k, best)
+        first = ti.select(count < node_width(), firsts.at[best], 0)
+    return count
+
+
+@func
+def _cut_evenly(size: int, nodes: int, children: Static, sizes: Static) -> int:
+    """Share items among children as the nodes below this one can hold them. Gives the count."""
+    count, room, filled = ti.min(node_width(), size), 0, 0
+    whole = count + (nodes - 1) * (node_width() - 1)
+    for k in range(count):
+        room += 1 + (nodes - 1 + k) // node_width() * (node_width() - 1)
+        children.at[k], sizes.at[k] = _NO_NODE, int(ti.i64(size) * room // whole) - filled
+        filled += sizes.at[k]
     return count
 
 
@@ -97,39 +100,32 @@ def _open_largest(trees: BinaryTrees, c: Collapser, children: Static, node: int)
 def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: int) -> None:
     ti.loop_config(block_dim=device.pick(cpu=32, gpu=64))
     for j in range(first_job, end_job):
-        width = ti.static(node_width())
-        job = c.jobs[j]
-        node, begin, end, row, tree, stacked = job[0], job[1], job[2], job[3], job[4], job[5]
-        size, spare = end - begin, as_float(job[6]) - 1
-        children, begins, ends = LocalArray(), LocalArray(), LocalArray()
-        for array in ti.static((children, begins, ends)):
-            declare(array, width, size < 0)
+        width, job = node_width(), c.jobs[j]
+        node, begin, size, row, tree, stacked = job[0], job[1], job[2] - job[1], job[3], job[4], job[5]
+        are_links = begin >= trees.first_link
+        small, fewest = ti.select(are_links, 1, leaf_size()), _fewest_nodes(size, are_links)
+        children, sizes = LocalArray(node_width()), LocalArray(node_width())
 
-        count = 1
-        levels_if_even = top_bit(size) // ti.static(width.bit_length() - 1) + 1
-        has_stack = stacked + (width - 1) * (levels_if_even + 1) <= stack_share()
-        has_memory = (size <= MAX_LEAF) | (spare >= size * _LEAST_ALLOWANCE) | (c.leaf_size == 1)
-        if (node != _NO_NODE) & has_stack & has_memory:
-            count = _open_largest(trees, c, children, node)
-        even = count == 1
-        if even:
-            count = ti.min(width, size)
-        in_nodes = 0
+        count, surplus, in_nodes = 1, 0.0, 0
+        levels_if_even = top_bit(size) // top_bit(width) + 1
+        if (node != _NO_NODE) & (stacked + (width - 1) * (levels_if_even + 1) <= stack_share()):
+            count = _open_largest(trees, node, small, children, sizes)
+        for attempt in range(2):
+            if (attempt == 1) | (count == 1):
+                count = _cut_evenly(size, ti.max(fewest, 1), children, sizes)
+            saved, in_nodes = fewest - 1, 0
+            for k in range(count):
+                saved -= _fewest_nodes(sizes.at[k], are_links)
+                in_nodes += ti.select(sizes.at[k] > small, sizes.at[k], 0)
+            surplus = as_float(job[6]) + saved
+            if surplus >= 0:
+                break
+        share = 0.9999 * surplus / ti.max(in_nodes, 1)  # rounding must not add to it
+        inner, shares = 0, LocalArray(node_width(), ti.f32)  # a bit for each child that is a node
         for k in range(count):
-            if even:
-                children.at[k] = _NO_NODE
-                begins.at[k], ends.at[k] = begin + size * k // count, begin + size * (k + 1) // count
-            else:
-                begins.at[k], ends.at[k] = (
-                    trees.nodes[children.at[k]][BEGIN],
-                    trees.nodes[children.at[k]][END],
-                )
-            in_nodes += ti.select(ends.at[k] - begins.at[k] > c.leaf_size, ends.at[k] - begins.at[k], 0)
-        share = spare / ti.max(in_nodes, 1)
-        inner = 0  # a bit for each child that is a node: decided once, since rounding could differ
-        for k in range(count):
-            items = ends.at[k] - begins.at[k]
-            inner |= ti.select(_needs_node(c, items, items * share), 1 << k, 0)
+            shares.at[k] = sizes.at[k] * share
+            can_pay = (_fewest_nodes(sizes.at[k], are_links) > 0) | (shares.at[k] >= 1)
+            inner |= ti.select((sizes.at[k] > small) & can_pay, 1 << k, 0)
         next_job, next_row = 0, 0
         if inner:
             next_job = ti.atomic_add(c.job_count[0], ti.math.popcnt(inner))
@@ -137,19 +133,18 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
 
         for k in range(width):
             box, link, slack = empty_box(), NOTHING, 0.0
-            if k < count:
-                child, low, high = children.at[k], begins.at[k], ends.at[k]
-                if even:
-                    for i in range(low, high):
+            if k < count and sizes.at[k] > 0:
+                child, low = children.at[k], begin
+                if child == _NO_NODE:
+                    begin += sizes.at[k]
+                    for i in range(low, begin):
                         box = ti.min(box, trees.items[i])
                 else:
-                    box = trees.boxes[child]
-                slack = -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6])
+                    box, low = trees.boxes[child], trees.nodes[child][BEGIN]
+                slack, high = -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6]), low + sizes.at[k]
                 if inner & (1 << k):
-                    allowance = as_int((high - low) * share)
-                    c.jobs[next_job] = ti.Vector(
-                        [child, low, high, next_row, tree, stacked + count - 1, allowance, 0]
-                    )
+                    below = stacked + count - 1
+                    c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, below, as_int(shares.at[k]), 0])
                     link, next_job, next_row = next_row, next_job + 1, next_row + NODE_ROWS
                 else:
                     link = _make_leaf(trees, c, tree, low, high)

@@ -1,4 +1,4 @@
-"""How nodes and triangles lie in memory. The widths suit the back end; the bytes are the same on both.
+"""How nodes and triangles lie in one pool of memory. Widths suit the back end; sizes are the same on both.
 
 A node is seven rows with a lane for each child: low and high x, y and z, and the children's links.
 A link of 0 or more is a node's first row. Any other is a leaf's first slot and its count of triangles,
@@ -7,19 +7,21 @@ or, with a count of 0, an entry: an instance whose rays must be transformed.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kernels.arrays import Array
 from kernels.core.lanes import as_float
 from kernels.launch import func
 from kernels.runtime import Static, Vec3, Wide, device, ti
 
-TRIANGLE_BYTES = 40  # three corners and a number
-NODE_BYTES = 24  # of nodes, for each triangle: the builder spends no more
-SLOT_BYTES = TRIANGLE_BYTES + NODE_BYTES
+SLOT_BYTES = 40  # a triangle: three corners and a number
+ENTRY_BYTES, ENTRY_UNIT = 64, 32  # an entry, and what its place is counted in
+GRAIN = 160  # memory is handed out in these, so that a block starts on a slot, a row and an entry's unit
 NODE_ROWS, LINK_ROW = 7, 6
 
 COUNT_BITS = 5
 MAX_LEAF = (1 << COUNT_BITS) - 1
-MAX_SLOTS = 1 << (31 - COUNT_BITS)
+MAX_POOL_BYTES = ((ENTRY_UNIT << (31 - COUNT_BITS)) // GRAIN - 1) * GRAIN
 
 # Boxes and ray origins are widened by this share of their distance from the origin, which covers rounding.
 SLACK = 2.0**-21
@@ -32,9 +34,19 @@ class Bvh:
     entries: Array  # four rows each: the inverse's rows with the translation; the root link and the instance
     root: int
 
+    @classmethod
+    def over(cls, memory: Array) -> "Bvh":
+        """An empty tree, whose three arrays are all this memory."""
+        triangles = memory.view(np.float32, 2 if leaf_lanes() == 1 else None)
+        return cls(memory.view(np.float32, node_width()), triangles, memory.view(np.float32, 4), NOTHING)
+
 
 def node_width() -> int:
     return device.pick(cpu=8, gpu=4)
+
+
+def row_bytes() -> int:
+    return 4 * node_width()
 
 
 def leaf_lanes() -> int:
@@ -63,14 +75,8 @@ NOTHING, LEAVE_INSTANCE = leaf_link(0, 0), leaf_link(1, 0)
 FIRST_ENTRY = 2
 
 
-def entry_link(entry: Wide) -> Wide:
-    return leaf_link(entry + FIRST_ENTRY, 0)
-
-
-def triangle_array(slots: int) -> Array:
-    if leaf_lanes() == 1:
-        return Array(5 * slots, width=2)
-    return Array(10 * slots + leaf_lanes())  # the last leaf's spare lanes read past its end
+def entry_link(byte: Wide) -> Wide:
+    return leaf_link(byte // ENTRY_UNIT + FIRST_ENTRY, 0)
 
 
 @func

@@ -1,7 +1,7 @@
 """Rays and hits in the form that callers from outside have them."""
 
 from kernels.arrays import Array
-from kernels.bvh.traverse import MISS, Hits, Rays
+from kernels.bvh.rays import MISS, Hits, Rays
 from kernels.core.geometry import BAKED
 from kernels.core.lanes import as_float, as_int, last_not_above
 from kernels.launch import kernel

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.bvh.boxes import centre_box, empty_box, grow_shared, half_area
-from kernels.core.lanes import LocalArray, declare
+from kernels.bvh.layout import leaf_lanes
+from kernels.core.lanes import LocalArray
 from kernels.launch import func, simd_kernel
 from kernels.runtime import FAR, Wide, device, ti
 
@@ -30,6 +31,7 @@ class BinaryTrees:
     side_length: int
     nodes: Array  # a tree whose items begin at b has its root at 2b
     boxes: Array  # for each node
+    first_link: int  # items before this are triangles, which share leaves; the rest are links, which do not
 
 
 @dataclass
@@ -46,12 +48,14 @@ class Splitter:
     small_nodes: Array
     counters: Array
     small_size: int  # nodes up to this size go to one thread
-    leaf_size: int
-    cost_shift: int  # items cost the same in groups of 2^this
 
 
 def chunk_size() -> int:
     return device.pick(cpu=4096, gpu=32)
+
+
+def _group(trees: BinaryTrees, begin: Wide) -> Wide:
+    return ti.select(begin < trees.first_link, leaf_lanes(), 1)
 
 
 @func
@@ -90,24 +94,25 @@ def _fill_bins(
 
 
 @func
-def _best_plane(s: Splitter, bin_set: int, bins: int, count: int) -> tuple[int, int]:
-    """The cheapest plane, as 256 x axis + the last bin on its left, and how many items lie there."""
-    right_areas = LocalArray()
-    declare(right_areas, BINS, count < 0)
+def _best_plane(s: Splitter, bin_set: int, bins: int, count: int, group: int) -> tuple[int, int]:
+    """The cheapest plane, as 256 x axis + the last bin on its left, and how many items lie there.
+
+    Items cost the same in groups of this size, a power of two.
+    """
+    right_areas = LocalArray(BINS, ti.f32)
     best, plane, best_left = FAR * 1e8, NO_PLANE, 0
-    spare = (1 << s.cost_shift) - 1
     for axis in range(3):
         first = bin_set * BIN_SET + axis * bins
         box = empty_box()
         for step in range(1, bins):
             box = ti.min(box, s.bin_boxes[first + bins - step])
-            right_areas.at[bins - step - 1] = ti.bit_cast(half_area(box), ti.i32)
+            right_areas.at[bins - step - 1] = half_area(box)
         box, left = empty_box(), 0
         for bin_ in range(bins - 1):
             box = ti.min(box, s.bin_boxes[first + bin_])
             left += s.bin_counts[first + bin_]
-            cost = half_area(box) * ((left + spare) >> s.cost_shift)
-            cost += ti.bit_cast(right_areas.at[bin_], ti.f32) * ((count - left + spare) >> s.cost_shift)
+            cost = half_area(box) * ((left + group - 1) & -group)
+            cost += right_areas.at[bin_] * ((count - left + group - 1) & -group)
             if (left > 0) & (left < count) & (cost < best):
                 best, plane, best_left = cost, (axis << 8) | bin_, left
     return plane, best_left
@@ -189,7 +194,7 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
         task = side * s.task_length + t
         node = s.tasks[task][NODE]
         begin, end = trees.nodes[node][BEGIN], trees.nodes[node][END]
-        plane, left = _best_plane(s, chunks + t, BINS, end - begin)
+        plane, left = _best_plane(s, chunks + t, BINS, end - begin, _group(trees, begin))
         if plane == NO_PLANE:
             s.small_nodes[ti.atomic_add(s.counters[SMALL], 1)] = node
         else:
@@ -230,10 +235,10 @@ def split_small(trees: BinaryTrees, s: Splitter, count: int, workers: int) -> No
                 box, centres = _measure(trees, side, begin, end)
                 trees.boxes[node] = box
                 plane, left = NO_PLANE, 0
-                if end - begin > s.leaf_size:
+                if end - begin > _group(trees, begin):
                     bins = ti.min(BINS, 4 + ((end - begin) >> 2))
                     _fill_bins(trees, s, side, begin, end, centres, worker, bins)
-                    plane, left = _best_plane(s, worker, bins, end - begin)
+                    plane, left = _best_plane(s, worker, bins, end - begin, _group(trees, begin))
                 if plane != NO_PLANE:
                     _partition(trees, s, side, begin, end, plane, begin, begin + left)
                     trees.nodes[node][CHILD] = free

@@ -15,6 +15,11 @@ def as_float(value: Wide) -> Wide:
     return ti.bit_cast(value, ti.f32)
 
 
+def assign(variable: Wide, value: Wide) -> None:
+    """Write to a kernel's variable that a list holds."""
+    variable._assign(value)
+
+
 def top_bit(bits: Wide) -> Wide:
     return 31 - ti.lang.ops.clz(bits)
 
@@ -55,16 +60,22 @@ def last_not_above(ascending: Array, count: int, value: Wide) -> int:
 
 
 class LocalArray:
-    """A thread's own array, which unlike a Taichi vector is not cleared each time it comes into scope."""
+    """A thread's own array, `at`. Unlike a Taichi vector, it is not cleared each time it comes into scope."""
 
     _data_oriented = True  # so that assignment in a kernel does not copy it
 
-    def __init__(self) -> None:
+    def __init__(self, length: int, kind: Any = ti.i32) -> None:
         self.at: Any = ti.lang.impl.expr_init(None)
+        _give_type(self.at, length, kind)
 
 
 @func
-def declare(array: Static, length: Static, never: int) -> None:
-    """Give a LocalArray its length. `never` must be false, in a way that the compiler cannot see."""
-    if never:
-        array.at = ti.Vector([0] * length)
+def _give_type(variable: Static, length: Static, kind: Static) -> None:
+    # A variable takes its type from its first assignment, even one that is then compiled away.
+    if ti.cast(0, ti.i32):
+        assign(variable, ti.lang.impl.Expr(ti.lang.impl.expr_init_shared_array((length,), kind)))
+
+
+def element(array: Wide, index: Wide) -> Wide:
+    """`array[index]`, for functions that run at compile time."""
+    return ti.lang.impl.subscript(None, array, index)

@@ -7,7 +7,7 @@ light and one ray from the BRDF; where both could find the same light, they are 
 from dataclasses import dataclass
 
 from kernels.arrays import Array
-from kernels.bvh.traverse import MISS, Hits, Rays
+from kernels.bvh.rays import MISS, Hits, Rays
 from kernels.core import brdf as reflection
 from kernels.core.geometry import Geometry
 from kernels.core.lanes import as_float, as_int
@@ -225,7 +225,8 @@ def take_offers(paths: Paths, step: Step) -> None:
     """Add the light of the shadow rays that got through."""
     for i in range(step.count):
         for slot in range(step.slots):
-            if not paths.blocked[slot * step.count + i]:
+            place = slot * step.count + i
+            if paths.shadow_rays.origins[place][3] > 0 and not paths.blocked[place]:
                 kind, part = (step.kinds >> (KIND_BITS * slot)) & 7, parts.BOUNCED
                 if step.depth == 0:
                     from_lamps = kind == kinds.EMITTER or kind == kinds.LAMP
@@ -234,7 +235,7 @@ def take_offers(paths: Paths, step: Step) -> None:
                         parts.FROM_SUN,
                         ti.select(from_lamps, parts.FROM_LAMPS, parts.FROM_SKY),
                     )
-                _add_light(paths, step, i, part, paths.offers[slot * step.count + i])
+                _add_light(paths, step, i, part, paths.offers[place])
 
 
 @kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.bvh.traverse import Hits, Rays, World, trace_any, trace_closest
+from kernels.bvh.rays import Hits, Rays, World
+from kernels.bvh.traverse import trace_any, trace_closest
 from kernels.core.brdf import albedo_table
 from kernels.core.random import reversed_index
 from kernels.core.view import View

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernels.bvh.traverse import World
+from kernels.bvh.rays import World
 from kernels.lighting.denoise import Denoiser
 from kernels.lighting.film import Film
 from kernels.lighting.lights import Lights

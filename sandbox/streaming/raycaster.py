@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
 from kernels.bvh.queries import describe_hits, prepare_rays
-from kernels.bvh.traverse import Hits, Rays, trace_any, trace_closest
+from kernels.bvh.rays import Hits, Rays
+from kernels.bvh.traverse import trace_any, trace_closest
 from kernels.runtime import device
 from sandbox.device.backend import use_backend
 from sandbox.device.scene import on_device

@@ -2,28 +2,33 @@
 
 import numpy as np
 
-from kernels.bvh.build import Builder
-from kernels.bvh.traverse import World
+from kernels.bvh.braid import open_largest
+from kernels.bvh.forest import LINK_BYTES, TILE_BYTES, blas_bytes, tile_bytes
 from sandbox.device.scene import DeviceScene
-from sandbox.streaming.pool import BlasPool
-from sandbox.streaming.top_level import build_top_level, top_rows
-
-_BATCH = 4_000_000  # triangles built at once: scratch takes about 300 bytes for each
+from sandbox.streaming.structure import Members, Structure, entry_records, tile_keys
 
 
 class Resident:
     def __init__(self, scene: DeviceScene, tile_size: float | None = None) -> None:
-        counts, instances = scene.shapes.triangle_counts, np.arange(len(scene.instance_boxes))
-        pool = BlasPool(scene, int(counts.sum()), top_rows(len(instances)))
-        batches = np.split(np.arange(len(counts)), np.flatnonzero(np.diff(np.cumsum(counts) // _BATCH)) + 1)
-        builder = Builder(max(len(instances), *(int(counts[batch].sum()) for batch in batches)))
-        for batch in batches:
-            pool.build(batch, builder)
+        shapes, baked = scene.shapes, scene.shapes.baked
+        used, placed = np.unique(shapes.of_instance), np.flatnonzero(~baked)
         if tile_size is None:  # about a thousand instances in each
-            tile_size = scene.size / np.sqrt(len(instances) / 1000)
-        top = build_top_level(pool, instances, tile_size, builder)
-        self.world = World(top.bvh, scene.geometry, scene.materials)
-        self.blas_bytes, self.top_bytes, self.tiles = pool.resident_bytes, top.nbytes, top.tiles
+            tile_size = scene.size / np.sqrt(len(baked) / 1000)
+        extra = min(int(shapes.triangle_counts[shapes.of_instance[baked]].sum()) // 64, 2**15)
+        links = len(baked) + extra
+        tiles = int(min(links, (scene.size / tile_size + 2) ** 2 + 1))
+        top_bytes = tile_bytes(links, len(placed)) + (tiles + 1) * (TILE_BYTES + LINK_BYTES)
+        structure = Structure(scene, blas_bytes(shapes.triangle_counts[used]).sum() + top_bytes)
+        structure.build(used)
+
+        roots, boxes = structure.roots[shapes.of_instance], scene.instance_boxes
+        opened, parts = open_largest(structure.bvh.nodes, boxes[baked], roots[baked], extra)
+        boxes, parts = np.concatenate([boxes[placed], opened]), np.concatenate([roots[placed], parts])
+        entries = entry_records(shapes.transforms[placed], placed)
+        keys, entered = tile_keys(boxes, tile_size, np.zeros(3)), np.arange(len(parts)) < len(placed)
+        structure.build(members=Members(keys, boxes, parts, entered, entries, parts))
+        self.world, self.tiles = structure.world, len(structure.tiles)
+        self.blas_bytes, self.top_bytes = structure.blas_bytes, structure.nbytes - structure.blas_bytes
 
 
 def all_resident(scene: DeviceScene) -> Resident:

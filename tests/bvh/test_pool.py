@@ -1,4 +1,4 @@
-"""Trees in a pool: each keeps to its own memory, and can be freed and built again."""
+"""Trees in a pool: each keeps to its own memory, and can be freed, moved and built again."""
 
 from types import SimpleNamespace
 
@@ -7,46 +7,36 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernels.arrays import Array
-from kernels.bvh.build import Builder
-from kernels.bvh.traverse import World
+from kernels.bvh.forest import blas_bytes
 from sandbox import RayCaster, Scene
 from sandbox.device.scene import on_device
-from sandbox.streaming.pool import BlasPool, PoolFull
-from sandbox.streaming.top_level import build_top_level, top_rows
+from sandbox.streaming.pool import Pool, PoolFull
+from sandbox.streaming.structure import Members, Structure, entry_records, tile_keys
 from tests.bvh.casting import assert_matches_brute_force, assert_same_hits, caster_over
 from tests.oracles import loose_mesh, random_corners, random_rays, random_transform
 
 POISON = 0x7FC0DEAD
 
 
-def memory_of(pool):
-    return [value for value in vars(pool).values() if isinstance(value, Array)]
+def poison(structure):
+    structure.pool.words.write(np.full(structure.pool.words.length, POISON))
 
 
-def words_of(pool):
-    return np.concatenate([array.read().view(np.int32).ravel() for array in memory_of(pool)])
+def resident_instances(structure):
+    return np.flatnonzero(structure.starts[structure.scene.shapes.of_instance] >= 0)
 
 
-def poison(pool):
-    for array in memory_of(pool):
-        array.write(np.full_like(array.read().view(np.int32), POISON).view(array.dtype))
+def link_all(structure, tile_size=2.0):
+    uploaded, held = structure.scene, resident_instances(structure)
+    boxes, entered = uploaded.instance_boxes[held], ~uploaded.shapes.baked[held]
+    entries = entry_records(uploaded.shapes.transforms[held[entered]], held[entered])
+    structure.clear_tiles(np.array(list(structure.tiles)))
+    keys = tile_keys(boxes, tile_size, uploaded.origin)
+    structure.build(members=Members(keys, boxes, uploaded.shapes.of_instance[held], entered, entries))
 
 
-def pool_for(scene, slots):
-    uploaded = on_device(scene)
-    builder = Builder(max(int(uploaded.shapes.triangle_counts.sum()), len(scene.instance_mesh)))
-    return BlasPool(uploaded, slots, top_rows(len(scene.instance_mesh))), builder
-
-
-def resident_instances(pool):
-    return np.flatnonzero(np.isin(pool.scene.shapes.of_instance, list(pool.resident)))
-
-
-def caster_of(scene, pool, builder):
-    top = build_top_level(pool, resident_instances(pool), 2.0, builder)
-    world = World(top.bvh, pool.scene.geometry, pool.scene.materials)
-    return caster_over(scene, SimpleNamespace(world=world, blas_bytes=0, top_bytes=0))
+def caster_of(scene, structure):
+    return caster_over(scene, SimpleNamespace(world=structure.world, blas_bytes=0, top_bytes=0))
 
 
 def scene_of(counts, seed=0):
@@ -62,7 +52,7 @@ def awkward_corners(kind, count, rng):
     if kind == "duplicate":
         corners[:] = corners[0]
     elif kind == "exponential":
-        corners *= np.geomspace(1e-12, 1, count)[:, None, None]
+        corners *= np.geomspace(1, 1e-12, count)[:, None, None]
     elif kind == "clumped":  # leaves just too large to be one, which waste the most nodes
         corners = corners[np.arange(count) // 9] + 1e-4 * random_corners(rng, count)
     return corners
@@ -74,89 +64,107 @@ def test_each_tree_keeps_to_its_own_64_bytes_a_triangle(kind):
     counts = [*range(1, 41), 63, 64, 65, 100, 257, 1000, 9000, 1]
     corners = [awkward_corners(kind, count, rng) for count in counts]
     bounds = loose_mesh([(-2, -2, -2), (2, 2, 2), (2, 2, -2)])  # keeps the origin where it is
-    scene = Scene([*map(loose_mesh, corners), bounds])
-    pool, builder = pool_for(scene, sum(counts))
-    used = np.zeros(len(words_of(pool)), bool)
+    structure = Structure(on_device(Scene([*map(loose_mesh, corners), bounds])), 64 * sum(counts))
     for shape, count in enumerate(counts):
-        poison(pool)
-        pool.build(np.array([shape]), builder)
-        written = words_of(pool) != POISON
-        assert 0 < 4 * written.sum() <= 64 * count
-        assert not (written & used).any()
-        used |= written
-    assert pool.resident_bytes <= 64 * sum(counts)
+        poison(structure)
+        before = structure.nbytes
+        structure.build(np.array([shape]))
+        written = 4 * np.flatnonzero(structure.pool.words.read() != POISON)
+        assert structure.nbytes - before <= max(64 * count, 160)
+        assert before == written.min() and written.max() < structure.nbytes
 
 
-def test_the_bytes_reported_are_the_bytes_held():
-    scene = scene_of([5000, 3000])
-    pool = BlasPool(on_device(scene), 8000, 0)
-    held = sum(array.nbytes for array in memory_of(pool))
-    assert RayCaster(scene).blas_bytes <= 64 * 8000
-    assert held == pytest.approx(RayCaster(scene).blas_bytes, abs=256)
+@pytest.mark.parametrize("kind", ["random", "duplicate", "exponential", "clumped"])
+@pytest.mark.parametrize("count", [1, 2, 3, 9, 10, 65, 500])
+def test_a_tile_keeps_to_its_own_block(kind, count):
+    rng = np.random.default_rng(count)
+    scene = Scene([loose_mesh(corners) for corners in awkward_corners(kind, count, rng)])
+    structure = Structure(on_device(scene), 400 * count + 2000)
+    poison(structure)
+    structure.build(np.arange(count))
+    link_all(structure, 1e6)
+    assert (structure.pool.words.read()[structure.nbytes // 4 :] == POISON).all()
+    rays = random_rays(rng, scene, 200)
+    assert_same_hits(caster_of(scene, structure).intersect(*rays), RayCaster(scene).intersect(*rays))
+
+
+def test_a_real_scene_takes_at_most_64_bytes_a_triangle_with_its_top_level(assets):
+    from benchmarks.workloads import load_view
+
+    for name in ("munich", "san_francisco", "conference", "staircase"):
+        scene = load_view(assets, name)[0]
+        caster = RayCaster(scene)
+        assert 40 < (caster.blas_bytes + caster.top_bytes) / scene.triangle_count <= 64
 
 
 def test_what_the_memory_held_before_does_not_matter():
     scene = scene_of([1, 7, 9, 40, 300])
-    pool, builder = pool_for(scene, 500)
-    poison(pool)
-    pool.build(np.arange(5), builder)
+    structure = Structure(on_device(scene), 30_000)
+    poison(structure)
+    structure.build(np.arange(5))
+    link_all(structure)
     rays = random_rays(np.random.default_rng(2), scene, 500)
-    assert_matches_brute_force(scene, *rays, caster=caster_of(scene, pool, builder))
+    assert_matches_brute_force(scene, *rays, caster=caster_of(scene, structure))
 
 
-@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sets(st.integers(0, 9), min_size=1, max_size=4), min_size=3, max_size=12))
 def test_any_sequence_of_builds_and_frees_equals_a_fresh_build(steps):
     counts = np.array([1, 2, 5, 9, 17, 33, 60, 90, 150, 200])
     scene = scene_of(counts)
     rays = random_rays(np.random.default_rng(3), scene, 300)
-    (pool, builder), held = pool_for(scene, 400), set()
+    structure, held = Structure(on_device(scene), 30_000), set()
     for step in steps:
-        for shape in step & held:
-            pool.free(shape)
+        structure.evict(np.array(sorted(step & held), int))
         wanted, held = sorted(step - held), held - step
-        try:
-            if wanted:
-                pool.build(np.array(wanted), builder)
+        if blas_bytes(counts[[*held, *wanted]]).sum() <= 22_000:  # the rest is for the top level
+            structure.build(np.array(wanted, int))
             held |= set(wanted)
-        except PoolFull:
-            assert held or counts[wanted].sum() > 400
-        assert set(pool.resident) == held
+        link_all(structure)
 
-        fresh, _ = pool_for(scene, 600)
-        if held:
-            fresh.build(np.array(sorted(held)), builder)
-        assert pool.resident_bytes == fresh.resident_bytes
-        hits = caster_of(scene, pool, builder).intersect(*rays)
-        assert_same_hits(hits, caster_of(scene, fresh, builder).intersect(*rays))
-        assert set(hits.instance) <= {-1, *resident_instances(pool)}
+        fresh = Structure(on_device(scene), 100_000)
+        fresh.build(np.array(sorted(held), int))
+        link_all(fresh)
+        assert structure.nbytes == fresh.nbytes
+        hits = caster_of(scene, structure).intersect(*rays)
+        assert_same_hits(hits, caster_of(scene, fresh).intersect(*rays))
+        assert set(hits.instance) <= {-1, *resident_instances(structure)}
+
+
+def test_trees_and_tiles_are_moved_to_make_room_for_a_large_tree():
+    counts = np.array([100, 3, 90, 40, 100, 1, 70, 400])
+    scene = scene_of(counts)
+    structure = Structure(on_device(scene), blas_bytes(counts).sum() - 4000)
+    structure.build(np.arange(7))
+    structure.evict(np.array([0, 4]))
+    link_all(structure)
+    rays = random_rays(np.random.default_rng(4), scene, 2000)
+    before = caster_of(scene, structure).intersect(*rays)
+    structure.build(np.array([7]))
+    assert structure.bytes_moved > 0 and len(set(before.instance)) > 5
+    assert_same_hits(caster_of(scene, structure).intersect(*rays), before)
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (0, 2, 1), (1, 0, 2)])
-def test_freed_neighbours_make_room_for_one_large_tree(order):
-    scene = scene_of([10, 20, 30, 60])
-    pool, builder = pool_for(scene, 60)
-    pool.build(np.arange(3), builder)
-    for shape in order:
+def test_freed_neighbours_make_one_gap(order):
+    pool, sizes = Pool(960), np.array([160, 320, 480])
+    starts = pool.take(sizes)
+    for block in order:
         with pytest.raises(PoolFull):
-            pool.build(np.array([3]), builder)
-        pool.free(shape)
-    assert pool.resident_bytes == 0
-    pool.build(np.array([3]), builder)
-    rays = random_rays(np.random.default_rng(4), scene, 300)
-    assert set(caster_of(scene, pool, builder).intersect(*rays).instance) == {-1, 3}
+            pool.take(np.array([960]))
+        pool.release(starts[block], sizes[block])
+    assert pool.take(np.array([960])).tolist() == [0]
 
 
 def test_a_batch_that_is_refused_leaves_the_pool_unchanged():
-    scene = scene_of([40, 30, 31, 30])
-    pool, builder = pool_for(scene, 100)
-    pool.build(np.array([0]), builder)
-    words, resident = words_of(pool), dict(pool.resident)
+    structure = Structure(on_device(scene_of([40, 32, 48, 32])), 104 * 60)
+    structure.build(np.array([0]))
+    words, starts = structure.pool.words.read(), structure.starts.copy()
     with pytest.raises(PoolFull):
-        pool.build(np.array([1, 2]), builder)
+        structure.build(np.array([1, 2]))
     with pytest.raises(ValueError, match="already resident"):
-        pool.build(np.array([1, 0]), builder)
-    np.testing.assert_array_equal(words_of(pool), words)
-    assert pool.resident == resident
-    pool.build(np.array([1, 3]), builder)  # takes every slot that is left
-    assert set(pool.resident) == {0, 1, 3}
+        structure.build(np.array([1, 0]))
+    np.testing.assert_array_equal(structure.pool.words.read(), words)
+    np.testing.assert_array_equal(structure.starts, starts)
+    structure.build(np.array([1, 3]))
+    assert structure.pool.free_bytes == 0

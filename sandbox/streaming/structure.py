@@ -1,0 +1,176 @@
+"""The two-level BVH in a pool: a tree for each resident mesh, one for each tile, and one that joins the tiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.bvh.build import Builder
+from kernels.bvh.forest import Blocks, blas_bytes, build_forest, tile_bytes
+from kernels.bvh.layout import ENTRY_BYTES, LINK_ROW, NODE_ROWS, NOTHING, Bvh, entry_link, node_width, row_bytes
+from kernels.bvh.rays import World
+from kernels.bvh.relocate import Moves, mend_links, moved_links
+from sandbox.device.scene import DeviceScene
+from sandbox.streaming.pool import Pool, PoolFull
+
+NONE = np.empty(0, np.int64)
+_BATCH = 4_000_000  # triangles built at once: scratch takes about 300 bytes for each
+
+
+@dataclass
+class Members:
+    """What tiles hold, a row each."""
+
+    tiles: np.ndarray  # keys
+    boxes: np.ndarray
+    shapes: np.ndarray  # whose tree it is
+    entered: np.ndarray  # true if rays need an entry; otherwise the tile links straight to the tree
+    entries: np.ndarray  # (n, 4, 4) float32 for those, complete but for the root
+    parts: np.ndarray | None = None  # links to use in place of the shapes' roots
+
+
+@dataclass
+class _Tile:
+    start: int
+    count: int
+    entries: int
+    root: int
+    box: np.ndarray
+
+
+def tile_keys(boxes: np.ndarray, tile_size: float, origin: np.ndarray) -> np.ndarray:
+    """A key for the square that each box's centre stands on. Boxes far wider than a square share one key."""
+    cells = np.floor((boxes.mean(axis=1) + origin)[:, ::2] / tile_size).clip(1 - 2**30, 2**30 - 1)
+    cells = cells.astype(np.int64) + 2**30
+    wide = (boxes[:, 1, ::2] - boxes[:, 0, ::2]).max(axis=1) > 2 * tile_size
+    return np.where(wide, -1, cells[:, 0] << 31 | cells[:, 1])
+
+
+class Structure:
+    def __init__(self, scene: DeviceScene, nbytes: int) -> None:
+        self.scene, self.pool = scene, Pool(nbytes)
+        self.bvh = Bvh.over(self.pool.words)
+        self.starts = np.full(len(scene.shapes.triangle_counts), -1)  # of each shape's block; -1 if it has none
+        self.roots = np.full(len(self.starts), NOTHING)
+        self.tiles: dict[int, _Tile] = {}
+        self.blas_bytes = self.bytes_moved = 0
+        self.builder: Builder | None = None
+        self._joint: _Tile | None = None
+
+    @property
+    def world(self) -> World:
+        return World(self.bvh, self.scene.geometry, self.scene.materials)
+
+    @property
+    def nbytes(self) -> int:
+        return self.pool.capacity - self.pool.free_bytes
+
+    def evict(self, shapes: np.ndarray) -> None:
+        """The tiles that held them must be cleared before the next trace."""
+        if (self.starts[shapes] < 0).any():
+            raise ValueError("a shape is not resident")
+        sizes = blas_bytes(self.scene.shapes.triangle_counts[shapes])
+        for start, size in zip(self.starts[shapes].tolist(), sizes.tolist(), strict=True):
+            self.pool.release(start, size)
+        self.starts[shapes], self.roots[shapes] = -1, NOTHING
+        self.blas_bytes -= int(sizes.sum())
+
+    def clear_tiles(self, keys: np.ndarray) -> None:
+        """Rays meet nothing from now until the next `build`, which joins the tiles again."""
+        for tile in [self._joint, *(self.tiles.pop(key, None) for key in keys.tolist())]:
+            if tile:
+                self.pool.release(tile.start, tile_bytes(tile.count, tile.entries))
+        self._joint, self.bvh.root = None, NOTHING
+
+    def build(self, shapes: np.ndarray = NONE, members: Members | None = None) -> None:
+        """Build these shapes' trees, the tiles of these members, and the joint, in one batch."""
+        if (self.starts[shapes] >= 0).any():
+            raise ValueError("a shape is already resident")
+        counts = self.scene.shapes.triangle_counts[shapes]
+        while len(shapes) > 1 and counts.sum() > _BATCH:
+            first = max(1, int(np.searchsorted(np.cumsum(counts), _BATCH)))
+            self.build(shapes[:first])
+            shapes, counts = shapes[first:], counts[first:]
+        members = members or Members(NONE, np.empty((0, 2, 3)), NONE, NONE > 0, np.empty((0, 4, 4), np.float32))
+        order = np.argsort(members.tiles, kind="stable")
+        keys, firsts, sizes = np.unique(members.tiles[order], return_index=True, return_counts=True)
+        entered = members.entered[order]
+        entries = np.add.reduceat(entered, firsts, dtype=np.int64)
+        self.clear_tiles(keys)
+        if joined := len(self.tiles) + len(keys):
+            sizes, entries = np.append(sizes, joined), np.append(entries, 0)
+
+        starts = self._take(np.concatenate([blas_bytes(counts), tile_bytes(sizes, entries)]))
+        meshes = Blocks.of_meshes(starts[: len(shapes)], counts)
+        tiles = Blocks.of_tiles(starts[len(shapes) :], sizes, entries)
+        self.starts[shapes], self.roots[shapes] = meshes.starts, meshes.roots()
+        self.blas_bytes += int(blas_bytes(counts).sum())
+
+        links = self.roots[members.shapes] if members.parts is None else members.parts
+        records = members.entries.copy()
+        records.view(np.int32)[:, 3, 0] = links[members.entered]
+        records = records[(np.cumsum(members.entered) - 1)[order[entered]]]
+        links, boxes = links[order], members.boxes[order]
+        links[entered] = self._store_entries(records, tiles.starts, entries)
+        if joined:
+            lows, highs = np.minimum.reduceat(boxes[:, 0], firsts), np.maximum.reduceat(boxes[:, 1], firsts)
+            roots = tiles.roots(np.append(links[firsts], NOTHING))
+            rows = zip(tiles.starts.tolist(), sizes.tolist(), entries.tolist(), roots.tolist(), strict=True)
+            made = [_Tile(*row, box) for row, box in zip(rows, np.stack([lows, highs], axis=1), strict=False)]
+            self.tiles.update(zip(keys.tolist(), made, strict=True))
+            links = np.append(links, [tile.root for tile in self.tiles.values()])
+            boxes = np.concatenate([boxes, [tile.box for tile in self.tiles.values()]])
+            self.bvh.root = int(roots[-1] if joined > 1 else links[-1])
+            self._joint = _Tile(int(tiles.starts[-1]), joined, 0, self.bvh.root, boxes[-1])
+        if items := int(counts.sum()) + len(links):
+            if self.builder is None or self.builder.capacity < items:
+                self.builder = None  # freed first
+                self.builder = Builder(max(items, min(2 * items, 2**17)))
+            scene, first_triangles = self.scene, self.scene.shapes.first_triangles[shapes]
+            build_forest(self.builder, self.bvh, scene.geometry, scene.materials, meshes, first_triangles, tiles, boxes, links)
+
+    def _store_entries(self, records: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Write each tile's run of entries at the start of its block, and give their links."""
+        firsts = np.cumsum(counts) - counts
+        for start, first, count in zip(starts.tolist(), firsts.tolist(), counts.tolist(), strict=True):
+            if count:
+                self.bvh.entries.write(records[first : first + count].reshape(-1, 4), start // 16)
+        return entry_link(np.repeat(starts - ENTRY_BYTES * firsts, counts) + ENTRY_BYTES * np.arange(len(records)))
+
+    def _take(self, sizes: np.ndarray) -> np.ndarray:
+        try:
+            return self.pool.take(sizes)
+        except PoolFull:
+            if sizes.sum() > self.pool.free_bytes:
+                raise
+        self._compact()
+        return self.pool.take(sizes)
+
+    def _compact(self) -> None:
+        """Close the gaps between blocks. Trees are moved and their links mended; none is built again."""
+        sources, drops, moved = self.pool.compact()
+        moves = Moves(len(sources), Array.of(sources, np.int32), Array.of(drops, np.int32))
+        self.bytes_moved += moved
+        shapes, held = np.flatnonzero(self.starts >= 0), list(self.tiles.values())
+        starts, counts, entries, roots = np.array([(t.start, t.count, t.entries, t.root) for t in held], int).reshape(-1, 4).T
+
+        def dropped(places: np.ndarray) -> np.ndarray:
+            return places - drops[np.searchsorted(sources, places, side="right") - 1]
+
+        meshes = Blocks.of_meshes(dropped(self.starts[shapes]), self.scene.shapes.triangle_counts[shapes])
+        tiles = Blocks.of_tiles(dropped(starts), counts, entries)
+        self.starts[shapes], self.roots[shapes] = meshes.starts, meshes.roots()
+        for tile, start, root in zip(held, tiles.starts.tolist(), moved_links(moves, roots).tolist(), strict=True):
+            tile.start, tile.root = start, root
+        words = row_bytes() // 4
+        runs = [((b.first_rows + LINK_ROW) * words, NODE_ROWS * words, node_width(), b.allowances) for b in (meshes, tiles)]
+        runs.append((tiles.starts // 4 + 12, ENTRY_BYTES // 4, 1, entries))
+        mend_links(moves, self.pool.words, np.concatenate([np.stack(np.broadcast_arrays(*run), axis=1) for run in runs]))
+
+
+def entry_records(transforms: np.ndarray, instances: np.ndarray) -> np.ndarray:
+    """`Members.entries` for instances with these (n, 3, 4) transforms."""
+    records = np.zeros((len(transforms), 4, 4), np.float32)
+    records[:, :3, :3], records[:, :3, 3] = np.linalg.inv(transforms[:, :, :3]), transforms[:, :, 3]
+    records.view(np.int32)[:, 3, 1] = instances
+    return records
