@@ -7,7 +7,11 @@ import sandbox
 
 
 def flip_and_shift(
-    scene: sandbox.Scene, camera: sandbox.Camera, lighting: sandbox.Lighting, size: tuple[int, int], reference_spp: int
+    scene: sandbox.Scene,
+    camera: sandbox.Camera,
+    lighting: sandbox.Lighting,
+    size: tuple[int, int],
+    reference_spp: int,
 ) -> tuple[float, float, float]:
     """At 4 spp: the mean FLIP without the denoiser and with it, and the share by which it changes the mean."""
 

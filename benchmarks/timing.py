@@ -15,6 +15,11 @@ class Row:
     rays: int = 0
     remark: str = ""
 
+    def cell(self, absolute: bool) -> str:
+        own = f"{self.rays / self.ours / 1e6:,.0f} Mrays/s" if self.rays else f"{self.ours * 1e3:.1f} ms"
+        details = "; ".join(filter(None, [own if absolute else "", self.remark]))
+        return f"{self.peer / self.ours:.2f}" + (f" ({details})" if details else "")
+
 
 def wait_for_device() -> None:
     ti.sync()

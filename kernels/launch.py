@@ -74,7 +74,9 @@ class _Kernel:
             elif kind is float:
                 context.set_arg_float((slot,), float(value))
             else:  # Taichi tells a device's address from the host's, and copies neither
-                context.set_arg_external_array_with_shape((slot,), value.address, value.nbytes or 1, (value.length,), 0)
+                context.set_arg_external_array_with_shape(
+                    (slot,), value.address, value.nbytes or 1, (value.length,), 0
+                )
         ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
 
     def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any]:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or Taichi reports to its makers over the network
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
@@ -15,9 +15,14 @@ from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext
 ti: Any = taichi
 
 if TYPE_CHECKING:
-    Vec2 = Vec3 = Vec4 = Mat3 = Word = Wide = Static = Any
+    Vec2: TypeAlias = Any
+    Vec3: TypeAlias = Any
+    Vec4: TypeAlias = Any
+    Word: TypeAlias = Any
+    Wide: TypeAlias = Any
+    Static: TypeAlias = Any
 else:
-    Vec2, Vec3, Vec4, Mat3 = ti.math.vec2, ti.math.vec3, ti.math.vec4, ti.math.mat3
+    Vec2, Vec3, Vec4 = ti.math.vec2, ti.math.vec3, ti.math.vec4
     Word = ti.u32
     Wide = object  # any other value: a vector as wide as the back end likes, a 64-bit number
     Static = ti.template()  # known at compile time, or passed by reference

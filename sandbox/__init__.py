@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats import load
-from sandbox.scene.camera import Camera
 from sandbox.frames.settings import Settings
+from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Gradient, Lamp, Lighting
 from sandbox.scene.material import Material, Texture
 from sandbox.scene.mesh import Mesh

@@ -13,7 +13,9 @@ from kernels.launch import kernel
 _SMALLEST = 2.0**-14  # of the whole's area: few rays enter a part smaller than this
 
 
-def open_largest(nodes: Array, boxes: np.ndarray, links: np.ndarray, extra: int) -> tuple[np.ndarray, np.ndarray]:
+def open_largest(
+    nodes: Array, boxes: np.ndarray, links: np.ndarray, extra: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Replace the nodes of largest area by their children, to give at most `extra` more boxes and links."""
     if extra == 0:
         return boxes, links

@@ -63,9 +63,13 @@ class Builder:
         self._trees.first_link = first_link
         self._split(device_starts, int(starts[-1]))
 
-        placements = Array.of(np.stack([first_rows, allowances, first_slots - starts[:-1], counts], axis=1), np.int32)
+        placements = Array.of(
+            np.stack([first_rows, allowances, first_slots - starts[:-1], counts], axis=1), np.int32
+        )
         self._job_count.write([0])
-        collapser = collapse.Collapser(nodes, placements, self._jobs, self._job_count, self.item_leaves, self.links)
+        collapser = collapse.Collapser(
+            nodes, placements, self._jobs, self._job_count, self.item_leaves, self.links
+        )
         collapse.collapse_roots(self._trees, collapser, device_starts, len(counts))
         done = 0
         while (queued := int(self._job_count.read()[0])) > done:

@@ -1,7 +1,7 @@
 """Wide nodes from binary trees, a level at a time, within limits on memory and on the traversal stack.
 
 Each node keeps back for its children the fewest nodes that could hold them, and shares out the rest of its
-allowance by size; a small child whose share is under one becomes a leaf. Where following the binary tree
+allowance by size; a small child that gets none becomes a leaf. Where following the binary tree
 would break either limit, a node's items are cut into the runs that need the fewest nodes.
 """
 
@@ -9,15 +9,26 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.bvh.boxes import empty_box, half_area, item_of
-from kernels.bvh.layout import LINK_ROW, MAX_LEAF, NODE_ROWS, NOTHING, SLACK, leaf_link, node_width, stack_share
+from kernels.bvh.layout import (
+    LINK_ROW,
+    MAX_LEAF,
+    NODE_ROWS,
+    NOTHING,
+    SLACK,
+    leaf_link,
+    node_width,
+    stack_share,
+)
 from kernels.bvh.split import BEGIN, CHILD, END, BinaryTrees
-from kernels.core.lanes import LocalArray, as_float, as_int, top_bit
+from kernels.core.lanes import LocalArray, as_float, top_bit
 from kernels.launch import func, simd_kernel
 from kernels.runtime import Static, device, ti
 
 # The columns of a tree's placement. NEXT_ROW advances as nodes are made.
 NEXT_ROW, ALLOWANCE, SLOT_SHIFT = range(3)
 _NO_NODE = -1
+# Added to sizes when sharing, or a few large walls beside much detail would be left as one leaf.
+_HEAD_START = 16
 
 
 @dataclass
@@ -58,8 +69,10 @@ def collapse_roots(trees: BinaryTrees, c: Collapser, starts: Array, count: int) 
     for tree in range(count):
         begin, end, row = starts[tree], starts[tree + 1], c.placements[tree][NEXT_ROW]
         if c.placements[tree][ALLOWANCE] > 0:
-            surplus = float(c.placements[tree][ALLOWANCE] - _fewest_nodes(end - begin, begin >= trees.first_link))
-            c.jobs[ti.atomic_add(c.job_count[0], 1)] = ti.Vector([2 * begin, begin, end, row, tree, 0, as_int(surplus), 0])
+            surplus = c.placements[tree][ALLOWANCE] - _fewest_nodes(end - begin, begin >= trees.first_link)
+            c.jobs[ti.atomic_add(c.job_count[0], 1)] = ti.Vector(
+                [2 * begin, begin, end, row, tree, 0, surplus, 0]
+            )
             c.placements[tree][NEXT_ROW] = row + NODE_ROWS
         else:
             _make_leaf(trees, c, tree, begin, end)
@@ -73,7 +86,11 @@ def _open_largest(trees: BinaryTrees, node: int, small: int, children: Static, s
     while first != 0:
         for side in ti.static(range(2)):
             k, record = ti.select(side, count, best), trees.nodes[first + side]
-            children.at[k], sizes.at[k], firsts.at[k] = first + side, record[END] - record[BEGIN], record[CHILD]
+            children.at[k], sizes.at[k], firsts.at[k] = (
+                first + side,
+                record[END] - record[BEGIN],
+                record[CHILD],
+            )
             # One that is small enough for a leaf is opened only if there is room to spare.
             area = half_area(trees.boxes[first + side]) * ti.select(sizes.at[k] <= small, 1e-12, 1.0)
             areas.at[k] = ti.select(record[CHILD] != 0, area, -1.0)
@@ -106,7 +123,7 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
         small, fewest = ti.select(are_links, 1, leaf_size()), _fewest_nodes(size, are_links)
         children, sizes = LocalArray(node_width()), LocalArray(node_width())
 
-        count, surplus, in_nodes = 1, 0.0, 0
+        count, surplus, in_nodes = 1, 0, 0
         levels_if_even = top_bit(size) // top_bit(width) + 1
         if (node != _NO_NODE) & (stacked + (width - 1) * (levels_if_even + 1) <= stack_share()):
             count = _open_largest(trees, node, small, children, sizes)
@@ -116,16 +133,17 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
             saved, in_nodes = fewest - 1, 0
             for k in range(count):
                 saved -= _fewest_nodes(sizes.at[k], are_links)
-                in_nodes += ti.select(sizes.at[k] > small, sizes.at[k], 0)
-            surplus = as_float(job[6]) + saved
+                in_nodes += ti.select(sizes.at[k] > small, sizes.at[k] + _HEAD_START, 0)
+            surplus = job[6] + saved
             if surplus >= 0:
                 break
-        share = 0.9999 * surplus / ti.max(in_nodes, 1)  # rounding must not add to it
-        inner, shares = 0, LocalArray(node_width(), ti.f32)  # a bit for each child that is a node
+        inner, shares = 0, LocalArray(node_width())  # a bit for each child that is a node
         for k in range(count):
-            shares.at[k] = sizes.at[k] * share
-            can_pay = (_fewest_nodes(sizes.at[k], are_links) > 0) | (shares.at[k] >= 1)
-            inner |= ti.select((sizes.at[k] > small) & can_pay, 1 << k, 0)
+            if sizes.at[k] > small:
+                weight = sizes.at[k] + _HEAD_START
+                shares.at[k] = ti.min(int(float(surplus) * weight / in_nodes + 0.5), surplus)
+                surplus, in_nodes = surplus - shares.at[k], in_nodes - weight
+                inner |= ti.select(_fewest_nodes(sizes.at[k], are_links) + shares.at[k] > 0, 1 << k, 0)
         next_job, next_row = 0, 0
         if inner:
             next_job = ti.atomic_add(c.job_count[0], ti.math.popcnt(inner))
@@ -141,10 +159,13 @@ def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: in
                         box = ti.min(box, trees.items[i])
                 else:
                     box, low = trees.boxes[child], trees.nodes[child][BEGIN]
-                slack, high = -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6]), low + sizes.at[k]
+                slack, high = (
+                    -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6]),
+                    low + sizes.at[k],
+                )
                 if inner & (1 << k):
                     below = stacked + count - 1
-                    c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, below, as_int(shares.at[k]), 0])
+                    c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, below, shares.at[k], 0])
                     link, next_job, next_row = next_row, next_job + 1, next_row + NODE_ROWS
                 else:
                     link = _make_leaf(trees, c, tree, low, high)

@@ -12,15 +12,23 @@ from kernels.arrays import Array
 from kernels.bvh.boxes import item_box, item_boxes, item_of
 from kernels.bvh.build import Builder
 from kernels.bvh.collapse import leaf_size
-from kernels.bvh.layout import ENTRY_BYTES, GRAIN, NODE_ROWS, SLOT_BYTES, Bvh, leaf_link, row_bytes, store_triangle
+from kernels.bvh.layout import (
+    ENTRY_BYTES,
+    GRAIN,
+    NODE_ROWS,
+    SLOT_BYTES,
+    Bvh,
+    leaf_link,
+    row_bytes,
+    store_triangle,
+)
 from kernels.core.geometry import BAKED, Geometry, world_corners
 from kernels.core.lanes import last_not_above
 from kernels.core.materials import MASKED, ONE_SIDED, Materials, flags_of
 from kernels.launch import kernel
 from kernels.runtime import Wide, ti
 
-import os
-TRIANGLE_BYTES = int(os.environ.get("TB", 60))  # with its share of nodes
+TRIANGLE_BYTES = 60  # with its share of nodes
 LINK_BYTES = 80  # of nodes, for each item of a top-level tree
 TILE_BYTES = 2 * GRAIN  # the most that a top-level tree takes beyond its items' shares
 
@@ -80,13 +88,17 @@ def build_forest(
     _box_triangles(geometry, *runs, len(meshes.counts), triangles, builder.items)
     builder.items.write(item_boxes(boxes), triangles)
     builder.links.write(links)
-    starts, counts, rows, allowances = map(np.concatenate, zip(vars(meshes).values(), vars(tiles).values(), strict=True))
+    starts, counts, rows, allowances = map(
+        np.concatenate, zip(vars(meshes).values(), vars(tiles).values(), strict=True)
+    )
     builder.build(counts, triangles, bvh.nodes, rows, allowances, starts // SLOT_BYTES)
     _fill_leaves(geometry, materials, builder.items, builder.item_leaves, triangles, bvh.triangles)
 
 
 @kernel
-def _box_triangles(geometry: Geometry, starts: Array, firsts: Array, trees: int, total: int, items: Array) -> None:
+def _box_triangles(
+    geometry: Geometry, starts: Array, firsts: Array, trees: int, total: int, items: Array
+) -> None:
     for i in range(total):
         tree = last_not_above(starts, trees, i)
         triangle = firsts[tree] + i - starts[tree]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.lanes import as_float
+from kernels.core.lanes import as_float, as_int
 from kernels.launch import func
 from kernels.runtime import Static, Vec3, Wide, device, ti
 
@@ -25,6 +25,7 @@ MAX_POOL_BYTES = ((ENTRY_UNIT << (31 - COUNT_BITS)) // GRAIN - 1) * GRAIN
 
 # Boxes and ray origins are widened by this share of their distance from the origin, which covers rounding.
 SLACK = 2.0**-21
+_AXES = 0b10_01_00_10_01  # (n + 1) % 3, in two bits for each n
 
 
 @dataclass
@@ -80,36 +81,48 @@ def entry_link(byte: Wide) -> Wide:
 
 
 @func
-def store_triangle(triangles: Array, link: int, lane: int, a: Vec3, b: Vec3, c: Vec3, number: int) -> None:
+def store_triangle(triangles: Array, link: int, nth: int, a: Vec3, b: Vec3, c: Vec3, number: int) -> None:
+    """A leaf lies in packs of `leaf_lanes()`. A pack is ten rows, each as long as the pack: there is no padding."""
     words = (a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2], as_float(number))
+    lane = nth % leaf_lanes()
+    slot, count = leaf_slot(link) + nth - lane, ti.min(leaf_count(link) - nth + lane, leaf_lanes())
     for word in ti.static(range(10)):
         if ti.static(leaf_lanes() == 1):
-            triangles[5 * (leaf_slot(link) + lane) + word // 2][word % 2] = words[word]
-        else:  # ten rows, each as long as the leaf: no padding, and still one load for each
-            triangles[10 * leaf_slot(link) + word * leaf_count(link) + lane] = words[word]
+            triangles[5 * slot + word // 2][word % 2] = words[word]
+        else:
+            triangles[10 * slot + word * count + lane] = words[word]
 
 
 @func
-def load_corners(triangles: Array, slot: int, count: int, lane: int) -> Static:
-    """Nine coordinates, each for `leaf_lanes()` triangles from `lane` on."""
+def turn_axes(point: Static, last: int) -> Static:
+    """Three coordinates, rotated so that axis `last` comes last. As integers, since x86 would branch on floats."""
+    bits = [as_int(point[k]) for k in ti.static(range(3))]
+    return [
+        as_float(ti.select(last == 2, bits[k], ti.select(last == 0, bits[k - 2], bits[k - 1])))
+        for k in ti.static(range(3))
+    ]
+
+
+@func
+def load_corners(triangles: Array, slot: int, count: int, last: int) -> Static:
+    """Three corners, their axes as `turn_axes` gives them, each with a lane for every triangle of a pack."""
     if ti.static(leaf_lanes() == 1):
-        at = _never_negative(5 * (slot + lane))
-        p, q, r, s, t = (
-            triangles[at],
-            triangles[at + 1],
-            triangles[at + 2],
-            triangles[at + 3],
-            triangles[at + 4],
-        )
-        return p[0], p[1], q[0], q[1], r[0], r[1], s[0], s[1], t[0]
+        at = _never_negative(5 * slot)
+        p, q, r, s, t = [triangles[at + k] for k in ti.static(range(5))]
+        corners = ((p[0], p[1], q[0]), (q[1], r[0], r[1]), (s[0], s[1], t[0]))
+        return [turn_axes(corners[k], last) for k in ti.static(range(3))]
     else:
-        return [_load_row(triangles, 10 * slot + word * count + lane) for word in ti.static(range(9))]
+        starts = [10 * slot + ((_AXES >> 2 * (last + k)) & 3) * count for k in ti.static(range(3))]
+        return [
+            [_load_row(triangles, starts[k] + 3 * corner * count) for k in ti.static(range(3))]
+            for corner in ti.static(range(3))
+        ]
 
 
 @func
 def load_number(triangles: Array, slot: int, count: int, lane: int) -> int:
     if ti.static(leaf_lanes() == 1):
-        return ti.bit_cast(triangles[5 * (slot + lane) + 4][1], ti.i32)
+        return ti.bit_cast(triangles[5 * slot + 4][1], ti.i32)
     else:
         return ti.bit_cast(triangles[10 * slot + 9 * count + lane], ti.i32)
 

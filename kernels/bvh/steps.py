@@ -4,7 +4,6 @@ The triangle test is after Woop, Benthin and Wald, "Watertight Ray/Triangle Inte
 (https://jcgt.org/published/0002/01/05/). Equal distances go to the lower triangle, then the lower instance.
 """
 
-from collections.abc import Callable
 from types import SimpleNamespace
 
 from kernels.bvh.layout import (
@@ -15,48 +14,37 @@ from kernels.bvh.layout import (
     SLACK,
     leaf_count,
     leaf_lanes,
+    leaf_link,
     leaf_slot,
     load_corners,
     load_number,
     node_width,
     stack_share,
+    turn_axes,
 )
 from kernels.bvh.rays import MISS, World
 from kernels.core.geometry import BAKED
-from kernels.core.lanes import as_float, as_int, assign, lane_bits, lane_of, top_bit
+from kernels.core.lanes import LocalArray, as_float, as_int, assign, lane_bits, lane_of, top_bit
 from kernels.core.materials import MASKED, MAX_TRIANGLES, ONE_SIDED, is_solid
 from kernels.launch import func
 from kernels.runtime import FAR, Static, Wide, device, ti
 
-REALS, INTEGERS = 32, 16  # room for a ray's state; powers of two make the addresses cheap
 
-
-def ray_state(real: Callable[[], Wide], integer: Callable[[], Wide], links: Wide, distances: Wide, base: Wide) -> Wide:
-    """Names for all that a ray carries. The caller says where each of the REALS and INTEGERS is kept.
-
-    Its stack lies in `links` and `distances`, from `base` on.
-    """
-    triples = ("origin", "direction", "across", "up", "inverse", "near_shift", "far_shift")
-    numbers = ("link", "top", "instance", "seed", "triangle", "hit_instance", "nodes", "triangles")
+def new_ray(any_hit: bool) -> Wide:
+    """Names for all that a ray carries. Taichi's own structs do not survive in a `simd_kernel`."""
+    variable = ti.lang.impl.expr_init
+    triples = ("origin", "shear", "inverse", "near_shift", "far_shift")
+    numbers = ("link", "top", "axis", "instance", "seed", "triangle", "hit_instance", "nodes", "triangles")
+    depth = 3 * stack_share() + 2  # for the tree of tiles, a tile's and a mesh's, and two markers
     return SimpleNamespace(
-        **{name: [real() for _ in range(3)] for name in triples},
-        **{name: real() for name in ("distance", "u", "v")},
-        **{name: integer() for name in numbers},
-        near_row=[integer() for _ in range(3)],
-        links=links,
-        distances=distances,
-        base=base,
+        **{name: [variable(0.0) for _ in range(3)] for name in triples},
+        **{name: variable(0.0) for name in ("distance", "u", "v")},
+        **{name: variable(0) for name in numbers},
+        near_row=[variable(0) for _ in range(3)],
+        links=LocalArray(depth),
+        distances=LocalArray(1 if any_hit else depth, ti.f32),
         _data_oriented=True,  # so that assignment in a kernel does not copy it
     )
-
-
-def stack_depth() -> int:
-    """For the tree of tiles, a tile's and a mesh's, two markers, and the lanes that a node writes to no purpose."""
-    return 3 * stack_share() + 2 + node_width()
-
-
-def keeps_distances(any_hit: bool) -> bool:
-    return not (any_hit and device.gpu)
 
 
 def _dot(a: Wide, b: Wide) -> Wide:
@@ -74,10 +62,9 @@ def _least(a: Wide, b: Wide) -> Wide:
 
 @func
 def start(world: World, ray: Static, origin: Wide, direction: Wide, any_hit: Static) -> None:
-    ray.distance, ray.u, ray.v, ray.triangle, ray.hit_instance = origin[3], 0.0, 0.0, MISS, BAKED
-    ray.link, ray.top, ray.instance, ray.seed = world.bvh.root, ray.base, BAKED, as_int(direction[3])
-    ray.nodes, ray.triangles = 0, 0
-    _push(ray, NOTHING, 0, any_hit)
+    ray.distance, ray.triangle, ray.hit_instance = origin[3], MISS, BAKED
+    ray.link, ray.instance, ray.seed = world.bvh.root, BAKED, as_int(direction[3])
+    _push(ray, NOTHING, 0.0, any_hit)
     _aim(ray, [origin[k] for k in ti.static(range(3))], [direction[k] for k in ti.static(range(3))])
 
 
@@ -92,64 +79,56 @@ def _aim(ray: Static, o: Static, d: Static) -> None:
     for k in ti.static(range(3)):
         sign = as_int(d[k]) ^ size[k]
         inverse = 1 / as_float(ti.max(size[k], least) | sign)
-        assign(ray.origin[k], o[k])
-        assign(ray.direction[k], d[k])
         assign(ray.inverse[k], inverse)
         assign(ray.near_shift[k], -o[k] * inverse - slack * ti.abs(inverse))
         assign(ray.far_shift[k], -o[k] * inverse + slack * ti.abs(inverse))
         assign(ray.near_row[k], 2 * k - (sign >> 31))
-    # Two axes along which the ray has no extent: a shear of those other than its longest.
-    on_x, on_z = ~((size[0] - longest) >> 31), (ti.max(size[0], size[1]) - longest) >> 31
-    on_y, one = ~(on_x | on_z), as_int(1.0)
-    shear = -as_float(as_int(ray.inverse[0]) & on_x | as_int(ray.inverse[1]) & on_y | as_int(ray.inverse[2]) & on_z)
-    first = as_int(shear * as_float(as_int(d[1]) & on_x | as_int(d[0]) & ~on_x))
-    second = as_int(shear * as_float(as_int(d[1]) & on_z | as_int(d[2]) & ~on_z))
-    assign(ray.across[0], as_float(first & on_x | one & ~on_x))
-    assign(ray.across[1], as_float(first & on_y | one & on_x))
-    assign(ray.across[2], as_float(first & on_z))
-    assign(ray.up[0], as_float(second & on_x))
-    assign(ray.up[1], as_float(second & on_y | one & on_z))
-    assign(ray.up[2], as_float(second & on_z | one & ~on_z))
+    # Triangles are tested with the axes turned so that the ray's longest is last, and sheared along the ray.
+    ray.axis = ti.select(size[0] == longest, 0, ti.select(size[1] == longest, 1, 2))
+    origin, direction = turn_axes(o, ray.axis), turn_axes(d, ray.axis)
+    scale = turn_axes(ray.inverse, ray.axis)[2]
+    for k in ti.static(range(3)):
+        assign(ray.origin[k], origin[k])
+        assign(ray.shear[k], scale if ti.static(k == 2) else scale * direction[k])
 
 
 @func
-def _push(ray: Static, link: int, distance_bits: int, any_hit: Static) -> None:
+def _push(ray: Static, link: int, distance: float, any_hit: Static) -> None:
     ray.links.at[ray.top] = link
-    if ti.static(keeps_distances(any_hit)):
-        ray.distances.at[ray.top] = distance_bits
-    ray.top = ray.top + 1
+    if ti.static(not any_hit):
+        ray.distances.at[ray.top] = distance
+    ray.top += 1
 
 
 @func
-def pop(world: World, ray: Static, any_hit: Static) -> None:
+def pop(ray: Static, any_hit: Static) -> None:
     """Take the next link that is not beyond the best hit. NOTHING lies at the bottom, at distance 0."""
-    top = ray.top - 1
+    ray.top -= 1
     if ti.static(not any_hit):
-        while ray.distances.at[top] > as_int(ray.distance) | 7:
-            top -= 1
-    link = ray.links.at[top]
-    if ti.static(not device.gpu):  # see `_stack_in_lanes`
-        child = as_int(world.bvh.nodes[ti.max(link, 0) + LINK_ROW][ray.distances.at[top] & 7])
-        link = ti.select(link < 0, link, child)
-    ray.link, ray.top = link, top
+        while ray.distances.at[ray.top] > ray.distance:
+            ray.top -= 1
+    ray.link = ray.links.at[ray.top]
 
 
 @func
 def visit_node(world: World, ray: Static, any_hit: Static) -> None:
     """Stack the children that the ray meets, far ones first, and take the next link."""
     nodes, row = world.bvh.nodes, ray.link
+    ray.nodes += 1
     near = [nodes[row + ray.near_row[k]] * ray.inverse[k] + ray.near_shift[k] for k in ti.static(range(3))]
-    far = [nodes[row + (ray.near_row[k] ^ 1)] * ray.inverse[k] + ray.far_shift[k] for k in ti.static(range(3))]
+    far = [
+        nodes[row + (ray.near_row[k] ^ 1)] * ray.inverse[k] + ray.far_shift[k] for k in ti.static(range(3))
+    ]
     enter = _most(_most(near[0], near[1]), _most(near[2], ti.Vector([0.0] * node_width())))
     leave = _least(_least(far[0], far[1]), _least(far[2], ti.Vector([ray.distance] * node_width())))
     if ti.static(device.gpu):
-        _stack_in_registers(world, ray, enter, leave, any_hit)
+        _stack_by_network(world, ray, enter, leave, any_hit)
     else:
-        _stack_in_lanes(world, ray, enter, leave, any_hit)
+        _stack_by_insertion(world, ray, enter, leave, any_hit)
 
 
 @func
-def _stack_in_registers(world: World, ray: Static, enter: Wide, leave: Wide, any_hit: Static) -> None:
+def _stack_by_network(world: World, ray: Static, enter: Wide, leave: Wide, any_hit: Static) -> None:
     """Sort four children by a network, so that the threads of a warp take the same steps."""
     link_row = world.bvh.nodes[ray.link + LINK_ROW]
     links = [as_int(link_row[k]) for k in ti.static(range(4))]
@@ -162,66 +141,76 @@ def _stack_in_registers(world: World, ray: Static, enter: Wide, leave: Wide, any
         assign(links[j], ti.select(swap, link, links[j]))
     for k in ti.static((3, 2, 1)):
         if keys[k] <= FAR:
-            _push(ray, links[k], as_int(keys[k]), any_hit)
+            _push(ray, links[k], keys[k], any_hit)
     ray.link = links[0]
     if keys[0] > FAR:
-        pop(world, ray, any_hit)
-
-
-# A bitonic network, as the mask that gives each lane its partner's number.
-_PARTNERS = (1, 3, 1, 7, 2, 1)
+        pop(ray, any_hit)
 
 
 @func
-def _stack_in_lanes(world: World, ray: Static, enter: Wide, leave: Wide, any_hit: Static) -> None:
-    """Sort eight children inside a vector and stack them all, with those that were missed above the top.
-
-    What is stacked is the node's own link, and the child's lane in the low bits of its distance.
-    """
-    met, top = enter <= leave, ray.top & 0xFFFFFF  # seeing that it cannot wrap, the compiler merges the stores
-    bits = ti.Vector([as_int(enter[k]) for k in ti.static(range(8))])
-    keys = ti.select(met, bits & 0x7FFFFFF8 | ti.Vector([0, 1, 2, 3, 4, 5, 6, 7]), -1)
-    for partner in ti.static(_PARTNERS):
-        others = ti.Vector([keys[k ^ partner] for k in ti.static(range(8))])
-        far, near = ti.max(keys, others), ti.min(keys, others)
-        keys = ti.Vector([far[k] if ti.static(k < k ^ partner) else near[k] for k in ti.static(range(8))])
-    rows = ti.Vector([ray.link] * 8)
-    for k in ti.static(range(8)):
-        ray.distances.at[top + k] = keys[k]
-    for k in ti.static(range(8)):
-        ray.links.at[top + k] = rows[k]
-    ray.top = top + ti.math.popcnt(lane_bits(met, 8))
-    pop(world, ray, any_hit)
+def _stack_by_insertion(world: World, ray: Static, enter: Wide, leave: Wide, any_hit: Static) -> None:
+    """Take the children one by one: most nodes have only one or two that the ray meets."""
+    nodes, row, floor = world.bvh.nodes, ray.link + LINK_ROW, ray.top
+    met = lane_bits(enter <= leave, node_width())
+    if met == 0:
+        pop(ray, any_hit)
+    else:
+        # The nearest is found within the vector, so that the next node need not wait for the loop.
+        bits = ti.Vector([as_int(enter[k]) for k in ti.static(range(8))])
+        keys = ti.select(enter <= leave, bits & -8 | ti.Vector([0, 1, 2, 3, 4, 5, 6, 7]), 0x7FFFFFFF)
+        for partner in ti.static((4, 2, 1)):
+            keys = ti.min(keys, ti.Vector([keys[k ^ partner] for k in ti.static(range(8))]))
+        ray.link, met = as_int(nodes[row][keys[0] & 7]), met ^ (1 << (keys[0] & 7))
+        while met:
+            lane = top_bit(met)
+            other, distance, met = as_int(nodes[row][lane]), enter[lane], met ^ (1 << lane)
+            place = ray.top
+            if ti.static(not any_hit):
+                while place > floor:
+                    if ray.distances.at[place - 1] >= distance:
+                        break
+                    ray.links.at[place] = ray.links.at[place - 1]
+                    ray.distances.at[place] = ray.distances.at[place - 1]
+                    place -= 1
+                ray.distances.at[place] = distance
+            ray.links.at[place] = other
+            ray.top += 1
 
 
 @func
-def visit_leaf(world: World, ray: Static, from_camera: int) -> None:
+def visit_leaf(world: World, ray: Static, from_camera: int, any_hit: Static) -> None:
+    """Test a leaf's first pack of triangles, and take the next link, which may be the rest of the leaf."""
     lanes = ti.static(leaf_lanes())
-    slot, count, first = leaf_slot(ray.link), leaf_count(ray.link), 0
-    while first < count:
-        p = load_corners(world.bvh.triangles, slot, count, first)
-        a = [p[k] - ray.origin[k] for k in ti.static(range(3))]
-        b = [p[3 + k] - ray.origin[k] for k in ti.static(range(3))]
-        c = [p[6 + k] - ray.origin[k] for k in ti.static(range(3))]
-        ax, bx, cx = _dot(a, ray.across), _dot(b, ray.across), _dot(c, ray.across)
-        ay, by, cy = _dot(a, ray.up), _dot(b, ray.up), _dot(c, ray.up)
-        # Products are compared, not subtracted: a fused multiply-add would round the two sides of a
-        # shared edge differently, and open a crack. If all three are equal the triangle is edge-on.
-        a0, a1, b0, b1, c0, c1 = bx * cy, by * cx, cx * ay, cy * ax, ax * by, ay * bx
-        inside = ((a0 >= a1) & (b0 >= b1) & (c0 >= c1)) ^ ((a0 <= a1) & (b0 <= b1) & (c0 <= c1))
-        met = lane_bits(inside, lanes)
-        if ti.static(lanes > 1):
-            met &= (1 << (count - first)) - 1
-        if met:
-            depths = [_dot(a, ray.direction), _dot(b, ray.direction), _dot(c, ray.direction)]
-            while met:
-                lane = top_bit(met)
-                met ^= 1 << lane
-                x = [ti.f64(lane_of(corner, lane, lanes)) for corner in ti.static((ax, bx, cx))]
-                y = [ti.f64(lane_of(corner, lane, lanes)) for corner in ti.static((ay, by, cy))]
-                z = [lane_of(depths[k], lane, lanes) for k in ti.static(range(3))]
-                _offer(world, ray, x, y, z, load_number(world.bvh.triangles, slot, count, first + lane), from_camera)
-        first += lanes
+    slot, count = leaf_slot(ray.link), leaf_count(ray.link)
+    packed = ti.min(count, lanes)
+    p = load_corners(world.bvh.triangles, slot, packed, ray.axis)
+    z = [p[k][2] - ray.origin[2] for k in ti.static(range(3))]
+    x = [(p[k][0] - ray.origin[0]) - ray.shear[0] * z[k] for k in ti.static(range(3))]
+    y = [(p[k][1] - ray.origin[1]) - ray.shear[1] * z[k] for k in ti.static(range(3))]
+    # Products are compared, not subtracted: a fused multiply-add would round the two sides of a
+    # shared edge differently, and open a crack. If all three are equal the triangle is edge-on.
+    a0, a1, b0, b1, c0, c1 = x[1] * y[2], y[1] * x[2], x[2] * y[0], y[2] * x[0], x[0] * y[1], y[0] * x[1]
+    met = lane_bits(((a0 >= a1) & (b0 >= b1) & (c0 >= c1)) ^ ((a0 <= a1) & (b0 <= b1) & (c0 <= c1)), lanes)
+    met &= (1 << packed) - 1
+    while met:
+        lane = top_bit(met)
+        met ^= 1 << lane
+        _offer(
+            world,
+            ray,
+            [ti.f64(lane_of(x[k], lane, lanes)) for k in ti.static(range(3))],
+            [ti.f64(lane_of(y[k], lane, lanes)) for k in ti.static(range(3))],
+            [lane_of(z[k], lane, lanes) for k in ti.static(range(3))],
+            load_number(world.bvh.triangles, slot, packed, lane),
+            from_camera,
+        )
+    ray.triangles += packed
+    if ti.static(any_hit) and ray.triangle != MISS:
+        ray.link = NOTHING
+    elif count > lanes:
+        ray.link = leaf_link(slot + lanes, count - lanes)
+    else:
+        pop(ray, any_hit)
 
 
 @func
@@ -230,16 +219,18 @@ def _offer(world: World, ray: Static, x: Static, y: Static, z: Static, number: i
     # In double precision the products are exact, which slivers and edge-on triangles need.
     areas = [ti.f32(x[k - 2] * y[k - 1] - y[k - 2] * x[k - 1]) for k in ti.static(range(3))]
     whole = areas[0] + areas[1] + areas[2]
-    scale = 1 / _most(ti.abs(areas[0]) + ti.abs(areas[1]) + ti.abs(areas[2]), 1e-37)
+    scale = 1 / _most(ti.abs(whole), 1e-37)
     u, v = ti.abs(areas[1]) * scale, ti.abs(areas[2]) * scale
-    t = (z[0] + u * (z[1] - z[0]) + v * (z[2] - z[0])) / _dot(ray.direction, ray.direction)
-    within = (_least(_least(areas[0], areas[1]), areas[2]) >= 0) | (_most(_most(areas[0], areas[1]), areas[2]) <= 0)
+    t = (z[0] + u * (z[1] - z[0]) + v * (z[2] - z[0])) * ray.shear[2]
+    within = (_least(_least(areas[0], areas[1]), areas[2]) >= 0) | (
+        _most(_most(areas[0], areas[1]), areas[2]) <= 0
+    )
     if within & (t > 0) & (t <= ray.distance):
         triangle = number & (MAX_TRIANGLES - 1)
         earlier = (triangle < ray.triangle) | ((triangle == ray.triangle) & (ray.instance < ray.hit_instance))
         accept = (t < ray.distance) | earlier
         if (number & ONE_SIDED) * from_camera:
-            accept &= _faces(ray, whole)
+            accept &= (whole < 0) ^ (ray.shear[2] < 0)  # its front is seen
         if number & MASKED:
             if accept:
                 accept = is_solid(world.geometry, world.materials, triangle, u, v, ray.seed + ray.instance)
@@ -249,23 +240,17 @@ def _offer(world: World, ray: Static, x: Static, y: Static, z: Static, number: i
 
 
 @func
-def _faces(ray: Static, area: float) -> int:
-    """Whether a triangle of this signed area, as the ray sees it, shows its front."""
-    x, y = ray.across, ray.up
-    normal = (x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0])
-    return area * _dot(normal, ray.direction) < 0
-
-
-@func
 def change_space(world: World, ray: Static, origin: Wide, direction: Wide, any_hit: Static) -> None:
     """Follow an entry, or the marker that one left. `origin` and `direction` are the ray's in the world."""
     o, d = [origin[k] for k in ti.static(range(3))], [direction[k] for k in ti.static(range(3))]
     if ray.link == LEAVE_INSTANCE:
-        pop(world, ray, any_hit)
+        pop(ray, any_hit)
         ray.instance = BAKED
     if ray.link != NOTHING:
         if (ray.link < 0) & (leaf_count(ray.link) == 0):
-            rows = [world.bvh.entries[2 * (leaf_slot(ray.link) - FIRST_ENTRY) + k] for k in ti.static(range(4))]
+            rows = [
+                world.bvh.entries[2 * (leaf_slot(ray.link) - FIRST_ENTRY) + k] for k in ti.static(range(4))
+            ]
             from_centre = [origin[k] - rows[k][3] for k in ti.static(range(3))]
             along = [direction[k] for k in ti.static(range(3))]
             for k in ti.static(range(3)):
@@ -273,5 +258,5 @@ def change_space(world: World, ray: Static, origin: Wide, direction: Wide, any_h
                 assign(o[k], _dot(row, from_centre))
                 assign(d[k], _dot(row, along))
             ray.link, ray.instance = as_int(rows[3][0]), as_int(rows[3][1])
-            _push(ray, LEAVE_INSTANCE, 0, any_hit)
+            _push(ray, LEAVE_INSTANCE, 0.0, any_hit)
         _aim(ray, o, d)

@@ -44,13 +44,22 @@ def handedness(geometry: Geometry, instance: int) -> float:
 
 
 @func
-def clearance(geometry: Geometry, instance: int, a: Vec3, b: Vec3, c: Vec3) -> float:
-    """How far from a triangle a ray must start to be rid of it: rounding grows with the numbers involved."""
-    largest = ti.max(ti.abs(a), ti.abs(b), ti.abs(c))
+def clearance(
+    geometry: Geometry, instance: int, a: Vec3, b: Vec3, c: Vec3, normal: Vec3
+) -> tuple[float, float]:
+    """How far from a triangle a ray must start to be rid of it, and how far in any direction.
+
+    Each coordinate rounds by its own size, and the triangle test by the distances to corners and to an
+    instance's centre.
+    """
+    rounding = 2.0**-23 * ti.max(ti.abs(a), ti.abs(b), ti.abs(c))
+    reach = ti.max(ti.abs(b - a), ti.abs(c - a))
     if instance != BAKED:
         rows = geometry.transforms
-        largest += ti.abs(vec3(rows[3 * instance][3], rows[3 * instance + 1][3], rows[3 * instance + 2][3]))
-    return 2.0**-20 * ti.max(largest[0], largest[1], largest[2])
+        reach += ti.abs(a - vec3(rows[3 * instance][3], rows[3 * instance + 1][3], rows[3 * instance + 2][3]))
+        rounding *= 3
+    in_test = 2.0**-20 * ti.max(reach[0], reach[1], reach[2])
+    return in_test + rounding.dot(ti.abs(normal)), in_test + rounding[0] + rounding[1] + rounding[2]
 
 
 @func
@@ -77,8 +86,8 @@ def surface_at(
     side = ti.select(facing < 0, -1.0, 1.0)
 
     # Rays also start a little inside the edges, or in a room's corner they could start behind the next wall.
-    gap = clearance(geometry, instance, a, b, c)
-    inset = ti.min(4 * gap * ti.sqrt(ti.max(along_u.dot(along_u), along_v.dot(along_v))) / area, 1 / 3)
+    gap, margin = clearance(geometry, instance, a, b, c, front)
+    inset = ti.min(4 * margin * ti.sqrt(ti.max(along_u.dot(along_u), along_v.dot(along_v))) / area, 1 / 3)
     weight_a, weight_u, weight_v = ti.max(1 - u - v, inset), ti.max(u, inset), ti.max(v, inset)
     inside = (weight_u * along_u + weight_v * along_v) / (weight_a + weight_u + weight_v)
     s = Surface(

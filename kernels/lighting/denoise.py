@@ -209,7 +209,14 @@ def _spread(signal: Wide, first: Static) -> float:
 
 @simd_kernel
 def _filter(
-    width: int, height: int, stride: int, lamp_tolerance: float, tolerance: float, now: Layer, source: Array, target: Array
+    width: int,
+    height: int,
+    stride: int,
+    lamp_tolerance: float,
+    tolerance: float,
+    now: Layer,
+    source: Array,
+    target: Array,
 ) -> None:
     """One level of an a-trous wavelet. Both pixels' variances set the tolerance, so that light is not lost."""
     for pixel in range(width * height):

@@ -54,6 +54,7 @@ class Lights:
     sun_irradiance: float
     sky: Sky
     emitters: Emitters
+    emission: float  # what all emission is multiplied by
     lamp: Vec3  # the centre of an unseen ball of light
     lamp_radius: float
     lamp_intensity: float
@@ -114,7 +115,7 @@ def sample_emitter(
     front = unit_or((b - a).cross(c - a), vec3(0.0)) * handedness(geometry, instance)
     reach = (a - origin) + u * (b - a) + v * (c - a)
     height, flags = -front.dot(reach), flags_of(materials, material)
-    gap = 2 * clearance(geometry, instance, a, b, c) + 2.0**-20 * ti.abs(reach).max()
+    gap = 2 * clearance(geometry, instance, a, b, c, front)[0] + 2.0**-20 * ti.abs(reach).max()
     result = LightSample(direction=vec3(0.0, 1.0, 0.0))
     shines = ti.select(flags & table.ONE_SIDED, height, ti.abs(height)) > gap
     if shines and (flags & table.MASKED):

@@ -96,6 +96,7 @@ def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: 
                 found = kinds.sample_emitter(
                     stage.geometry, stage.materials, lights.emitters, s.origin, random, noise
                 )
+                found.light *= lights.emission
             elif kind == kinds.SKY_MAP:
                 found.direction = kinds.sky_map_direction(lights.sky, random, noise)
             else:
@@ -164,7 +165,10 @@ def start_at_gbuffer(
         direction, seen = pixel_direction(view, pixel).normalized(), vec3(0.0)
         if unpack_mask(gbuffer.words[pixel]):
             s = read_surface(gbuffer, pixel)
-            seen, paths.widths[i] = s.emission, (s.origin - view.projection.eye).norm() * view.footprint
+            seen, paths.widths[i] = (
+                s.emission * stage.lights.emission,
+                (s.origin - view.projection.eye).norm() * view.footprint,
+            )
             _note_guides(
                 paths, step, film, view, i, s, _scatter(stage, paths, step, i, s, direction, vec3(1.0))
             )
@@ -207,7 +211,7 @@ def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film:
                 s = surface_at(
                     stage.geometry, stage.materials, instance, corners, hit[1], hit[2], direction, width
                 )
-                light, part, paths.widths[i] = s.emission, parts.FROM_LAMPS, width
+                light, part, paths.widths[i] = s.emission * stage.lights.emission, parts.FROM_LAMPS, width
                 other = kinds.emitter_density(
                     stage.lights.emitters, corners[3], hit[0], -direction.dot(s.face)
                 )
@@ -226,7 +230,7 @@ def take_offers(paths: Paths, step: Step) -> None:
     for i in range(step.count):
         for slot in range(step.slots):
             place = slot * step.count + i
-            if paths.shadow_rays.origins[place][3] > 0 and not paths.blocked[place]:
+            if not paths.blocked[place]:
                 kind, part = (step.kinds >> (KIND_BITS * slot)) & 7, parts.BOUNCED
                 if step.depth == 0:
                     from_lamps = kind == kinds.EMITTER or kind == kinds.LAMP

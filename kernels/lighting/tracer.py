@@ -78,7 +78,7 @@ def _new_paths(band: int, slots: int) -> steps.Paths:
 def _sampled_kinds(lights: Lights) -> list[int]:
     amounts = {
         kinds.SUN: lights.sun_irradiance,
-        kinds.EMITTER: lights.emitters.count,
+        kinds.EMITTER: lights.emitters.count * lights.emission,
         kinds.SKY_MAP: lights.sky.width,
         kinds.LAMP: lights.lamp_intensity,
     }

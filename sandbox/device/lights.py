@@ -22,7 +22,14 @@ def upload_lights(lighting: Lighting, emitters: Emitters, origin: np.ndarray) ->
     sun = np.divide(lighting.sun, math.hypot(*lighting.sun))
     sky = _upload_sky(lighting.sky)
     return Lights(
-        sun, lighting.sun_irradiance, sky, emitters, lamp.position - origin, lamp.radius, lamp.intensity
+        sun,
+        lighting.sun_irradiance,
+        sky,
+        emitters,
+        lighting.emission,
+        lamp.position - origin,
+        lamp.radius,
+        lamp.intensity,
     )
 
 

@@ -40,7 +40,7 @@ def choose_lighting(scene: Scene, camera: Camera, settings: Settings) -> tuple[L
         strong = np.median(alone.mean(axis=1)) > 0.02 * np.median(by_day.mean(axis=1))
         if strong and _lit_share(alone) > max(0.5, 0.85 * _lit_share(by_day)):
             return own, ["The scene's own emitters light this view, so the sun and sky are off."]
-    if _lit_share(by_day) < 0.2 and (lamp := _lamp_for(scene, camera, aspect)):
+    if _lit_share(by_day) < 0.05 and (lamp := _lamp_for(scene, camera, aspect)):
         lamplight = replace(daylight, lamp=lamp)
         if _lit_share(light_under(lamplight)) > _lit_share(by_day) + 0.1:  # no lamp helps black paint
             place = " ".join(f"{x:.9g}" for x in np.round(lamp.position, 2 - int(np.log10(lamp.radius))))
@@ -61,7 +61,7 @@ def _lit_share(patches: np.ndarray) -> float:
 
 def _lamp_for(scene: Scene, camera: Camera, aspect: float) -> Lamp | None:
     """Of places in sight of the eye, one that lights the view evenly, yet from above and aside."""
-    caster, random, eye = RayCaster(scene), np.random.default_rng(0), np.array(camera.eye)
+    caster, random, eye = RayCaster(scene, near=camera.eye), np.random.default_rng(0), np.array(camera.eye)
     directions = view_rays(camera, aspect).reshape(-1, 3)
     hits = caster.intersect(eye, directions)
     if not hits.hit.any():

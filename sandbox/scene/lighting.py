@@ -17,9 +17,9 @@ MAX_INTENSITY = 1e20  # of a lamp: enough to light the largest scene
 class Gradient:
     """A sky's radiance straight up, at the horizon, and below it."""
 
-    zenith: Colour = (0.26, 0.46, 0.92)
-    horizon: Colour = (0.86, 0.94, 1.02)
-    ground: Colour = (0.34, 0.33, 0.31)
+    zenith: Colour = (0.17, 0.32, 0.68)
+    horizon: Colour = (0.72, 0.8, 0.9)
+    ground: Colour = (0.36, 0.4, 0.46)
 
     def __post_init__(self) -> None:
         for name in ("zenith", "horizon", "ground"):
@@ -48,6 +48,7 @@ class Lighting:
     # Or a uniform radiance, or an equirectangular (height, width, 3) map whose centre looks along -Z.
     sky: Gradient | Colour | np.ndarray = field(default_factory=Gradient)
     lamp: Lamp | None = None
+    emission: float = 1.0  # a dimmer on the scene's own emitters, from 0 to 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sun", _triple(self.sun, "the sun's direction"))
@@ -55,6 +56,7 @@ class Lighting:
             raise InputError("the sun's direction must not be zero; for no sun, give an irradiance of 0")
         irradiance = checks.number(self.sun_irradiance, "the sun's irradiance", 0, MAX_LIGHT)
         object.__setattr__(self, "sun_irradiance", irradiance)
+        object.__setattr__(self, "emission", checks.number(self.emission, "emission", 0, 1))
         if isinstance(self.sky, Gradient):
             return
         sky = checks.floats(self.sky, "the sky", np.float32, (), (3,), (None, None, 3))

@@ -31,7 +31,7 @@ class Pool:
             if place is None:
                 raise PoolFull(f"the pool has no gap of {size:,} bytes")
             begin, end = gaps[place]
-            gaps[place : place + 1] = [(begin + size, end)] * (end - begin > size)
+            gaps[place : place + 1] = [(begin + size, end)] if end - begin > size else []
             starts.append(begin)
         self._gaps, self.free_bytes = gaps, self.free_bytes - int(sizes.sum())
         return np.array(starts, np.int64)

@@ -33,11 +33,14 @@ class Intersections:
 
 
 class RayCaster:
-    """Builds the scene's BVH. Rays meet both sides of a surface, and pass through what alpha cuts out."""
+    """Builds the scene's BVH. Rays meet both sides of a surface, and pass through what alpha cuts out.
 
-    def __init__(self, scene: Scene, *, backend: str = "auto") -> None:
+    In a scene over 4 km wide, hits are most precise around the point `near`.
+    """
+
+    def __init__(self, scene: Scene, *, backend: str = "auto", near: ArrayLike | None = None) -> None:
         use_backend(backend)
-        uploaded = on_device(scene)
+        uploaded = on_device(scene, near)
         resident, shapes = all_resident(uploaded), uploaded.shapes
         self.blas_bytes, self.top_bytes = resident.blas_bytes, resident.top_bytes
         self._world = resident.world

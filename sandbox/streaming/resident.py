@@ -12,9 +12,11 @@ class Resident:
     def __init__(self, scene: DeviceScene, tile_size: float | None = None) -> None:
         shapes, baked = scene.shapes, scene.shapes.baked
         used, placed = np.unique(shapes.of_instance), np.flatnonzero(~baked)
-        if tile_size is None:  # about a thousand instances in each
-            tile_size = scene.size / np.sqrt(len(baked) / 1000)
-        extra = min(int(shapes.triangle_counts[shapes.of_instance[baked]].sum()) // 64, 2**15)
+        if tile_size is None:  # a few tiles would only add a level of nearly empty nodes
+            tile_size = np.inf if len(baked) < 2**15 else scene.size / np.sqrt(len(baked) / 1000)
+        extra = int(
+            np.clip(shapes.triangle_counts[shapes.of_instance[baked]].sum() // 32 - len(baked), 0, 2**15)
+        )
         links = len(baked) + extra
         tiles = int(min(links, (scene.size / tile_size + 2) ** 2 + 1))
         top_bytes = tile_bytes(links, len(placed)) + (tiles + 1) * (TILE_BYTES + LINK_BYTES)

@@ -7,7 +7,16 @@ import numpy as np
 from kernels.arrays import Array
 from kernels.bvh.build import Builder
 from kernels.bvh.forest import Blocks, blas_bytes, build_forest, tile_bytes
-from kernels.bvh.layout import ENTRY_BYTES, LINK_ROW, NODE_ROWS, NOTHING, Bvh, entry_link, node_width, row_bytes
+from kernels.bvh.layout import (
+    ENTRY_BYTES,
+    LINK_ROW,
+    NODE_ROWS,
+    NOTHING,
+    Bvh,
+    entry_link,
+    node_width,
+    row_bytes,
+)
 from kernels.bvh.rays import World
 from kernels.bvh.relocate import Moves, mend_links, moved_links
 from sandbox.device.scene import DeviceScene
@@ -50,7 +59,9 @@ class Structure:
     def __init__(self, scene: DeviceScene, nbytes: int) -> None:
         self.scene, self.pool = scene, Pool(nbytes)
         self.bvh = Bvh.over(self.pool.words)
-        self.starts = np.full(len(scene.shapes.triangle_counts), -1)  # of each shape's block; -1 if it has none
+        self.starts = np.full(
+            len(scene.shapes.triangle_counts), -1
+        )  # of each shape's block; -1 if it has none
         self.roots = np.full(len(self.starts), NOTHING)
         self.tiles: dict[int, _Tile] = {}
         self.blas_bytes = self.bytes_moved = 0
@@ -91,7 +102,9 @@ class Structure:
             first = max(1, int(np.searchsorted(np.cumsum(counts), _BATCH)))
             self.build(shapes[:first])
             shapes, counts = shapes[first:], counts[first:]
-        members = members or Members(NONE, np.empty((0, 2, 3)), NONE, NONE > 0, np.empty((0, 4, 4), np.float32))
+        members = members or Members(
+            NONE, np.empty((0, 2, 3)), NONE, NONE > 0, np.empty((0, 4, 4), np.float32)
+        )
         order = np.argsort(members.tiles, kind="stable")
         keys, firsts, sizes = np.unique(members.tiles[order], return_index=True, return_counts=True)
         entered = members.entered[order]
@@ -127,7 +140,17 @@ class Structure:
                 self.builder = None  # freed first
                 self.builder = Builder(max(items, min(2 * items, 2**17)))
             scene, first_triangles = self.scene, self.scene.shapes.first_triangles[shapes]
-            build_forest(self.builder, self.bvh, scene.geometry, scene.materials, meshes, first_triangles, tiles, boxes, links)
+            build_forest(
+                self.builder,
+                self.bvh,
+                scene.geometry,
+                scene.materials,
+                meshes,
+                first_triangles,
+                tiles,
+                boxes,
+                links,
+            )
 
     def _store_entries(self, records: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Write each tile's run of entries at the start of its block, and give their links."""
@@ -135,7 +158,9 @@ class Structure:
         for start, first, count in zip(starts.tolist(), firsts.tolist(), counts.tolist(), strict=True):
             if count:
                 self.bvh.entries.write(records[first : first + count].reshape(-1, 4), start // 16)
-        return entry_link(np.repeat(starts - ENTRY_BYTES * firsts, counts) + ENTRY_BYTES * np.arange(len(records)))
+        return entry_link(
+            np.repeat(starts - ENTRY_BYTES * firsts, counts) + ENTRY_BYTES * np.arange(len(records))
+        )
 
     def _take(self, sizes: np.ndarray) -> np.ndarray:
         try:
@@ -152,7 +177,9 @@ class Structure:
         moves = Moves(len(sources), Array.of(sources, np.int32), Array.of(drops, np.int32))
         self.bytes_moved += moved
         shapes, held = np.flatnonzero(self.starts >= 0), list(self.tiles.values())
-        starts, counts, entries, roots = np.array([(t.start, t.count, t.entries, t.root) for t in held], int).reshape(-1, 4).T
+        starts, counts, entries, roots = (
+            np.array([(t.start, t.count, t.entries, t.root) for t in held], int).reshape(-1, 4).T
+        )
 
         def dropped(places: np.ndarray) -> np.ndarray:
             return places - drops[np.searchsorted(sources, places, side="right") - 1]
@@ -160,12 +187,21 @@ class Structure:
         meshes = Blocks.of_meshes(dropped(self.starts[shapes]), self.scene.shapes.triangle_counts[shapes])
         tiles = Blocks.of_tiles(dropped(starts), counts, entries)
         self.starts[shapes], self.roots[shapes] = meshes.starts, meshes.roots()
-        for tile, start, root in zip(held, tiles.starts.tolist(), moved_links(moves, roots).tolist(), strict=True):
+        for tile, start, root in zip(
+            held, tiles.starts.tolist(), moved_links(moves, roots).tolist(), strict=True
+        ):
             tile.start, tile.root = start, root
         words = row_bytes() // 4
-        runs = [((b.first_rows + LINK_ROW) * words, NODE_ROWS * words, node_width(), b.allowances) for b in (meshes, tiles)]
+        runs = [
+            ((b.first_rows + LINK_ROW) * words, NODE_ROWS * words, node_width(), b.allowances)
+            for b in (meshes, tiles)
+        ]
         runs.append((tiles.starts // 4 + 12, ENTRY_BYTES // 4, 1, entries))
-        mend_links(moves, self.pool.words, np.concatenate([np.stack(np.broadcast_arrays(*run), axis=1) for run in runs]))
+        mend_links(
+            moves,
+            self.pool.words,
+            np.concatenate([np.stack(np.broadcast_arrays(*run), axis=1) for run in runs]),
+        )
 
 
 def entry_records(transforms: np.ndarray, instances: np.ndarray) -> np.ndarray:

@@ -37,7 +37,9 @@ def test_it_halves_flip_at_4_spp_in_the_box(box):
 
 def test_it_halves_flip_at_4_spp_in_a_city(assets):
     pytest.importorskip("flip_evaluator")
-    noisy, denoised, shift = flip_and_shift(*load_view(assets, "munich"), Lighting(), (320, 180), reference_spp=256)
+    noisy, denoised, shift = flip_and_shift(
+        *load_view(assets, "munich"), Lighting(), (480, 270), reference_spp=256
+    )
     assert denoised < noisy / 2
     assert abs(shift) < 0.03
 
@@ -54,7 +56,9 @@ def test_it_leaves_texture_and_sun_shadows_as_they_are(spp):
         (Scene([floor]), Lighting(sun_irradiance=0, sky=(1, 1, 1))),
         (Scene([floor, awning]), Lighting(sky=(0, 0, 0))),
     ]:
-        raw, denoised = (Renderer(scene, lighting, denoise=on, **options).render(camera) for on in (False, True))
+        raw, denoised = (
+            Renderer(scene, lighting, denoise=on, **options).render(camera) for on in (False, True)
+        )
         assert raw.linear.std() > 0.05
         np.testing.assert_allclose(denoised.linear, raw.linear, atol=0.012)
 
@@ -88,7 +92,11 @@ def test_a_cut_leaves_nothing_of_the_view_before(box):
 @pytest.mark.parametrize("light", ["lamp", "emitter"])
 def test_a_light_switched_off_fades_with_no_trail(box, light):
     """The documented figures: under 1% of the light after 3 frames, and of the mean in any pixel after 40."""
-    lit = DARK if light == "emitter" else Lighting(sun_irradiance=0, sky=(0, 0, 0), lamp=sandbox.Lamp((0, 1.6, 0.5), 1))
+    lit = (
+        DARK
+        if light == "emitter"
+        else Lighting(sun_irradiance=0, sky=(0, 0, 0), lamp=sandbox.Lamp((0, 1.6, 0.5), 1))
+    )
     renderer = Renderer(box, lit, size=SIZE, spp=1)
     before = [renderer.render(FRONT) for _ in range(8)][-1].linear
     renderer.lighting = Lighting(sun_irradiance=0, sky=(0, 0, 0), emission=0)

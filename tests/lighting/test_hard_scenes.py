@@ -119,11 +119,7 @@ def test_a_room_100_km_away_looks_the_same(frame, cornell):
         (FAR_AWAY, False),
         (FAR_AWAY, True),
         ((70_700, 0, 70_700), True),
-        pytest.param(
-            (4000, 0, 0),
-            True,
-            marks=pytest.mark.xfail(strict=True, reason="2 km from the origin rays start 4 mm off surfaces"),
-        ),
+        ((4000, 0, 0), True),
     ],
     ids=["copies", "instances", "at a cell's corner", "too near to be recentred"],
 )
