@@ -1,7 +1,8 @@
 """A scene: meshes, and the instances that place them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +33,7 @@ class Scene:
         instance_names: Sequence[str] | None = None,
         cameras: Camera | Sequence[Camera] = (),
         name: str = "scene",
+        tags: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         meshes = checks.items(meshes, "a scene's meshes", Mesh)
         if instance_mesh is None:
@@ -45,6 +47,7 @@ class Scene:
         else:
             transforms = _affine(transforms, "transforms (one for each instance)", (count, 4, 4))
         vars(self).update(meshes=meshes, instance_mesh=instance_mesh, transforms=transforms)
+        self._tags = _masks({} if tags is None else tags, count)
         self._names = None if instance_names is None else tuple(instance_names)
         if self._names is not None and len(self._names) != count:
             raise InputError(f"there are {len(self._names)} instance_names for {count} instances")
@@ -52,7 +55,7 @@ class Scene:
         self.name = name
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in ("meshes", "instance_mesh", "transforms", "materials", "bounds"):
+        if name in ("meshes", "instance_mesh", "transforms", "materials", "bounds", "tags"):
             raise AttributeError(f"a scene's {name} cannot be changed; make a new Scene")
         super().__setattr__(name, value)
 
@@ -62,6 +65,11 @@ class Scene:
             f"{len(self.instance_mesh):,} instances, {len(self.materials):,} materials, "
             f"{len(self.cameras):,} cameras>"
         )
+
+    @property
+    def tags(self) -> Mapping[str, np.ndarray]:
+        """For each name, such as "terrain", which instances have it: (n,) bool."""
+        return MappingProxyType(self._tags)
 
     @cached_property
     def instance_names(self) -> tuple[str, ...]:
@@ -93,7 +101,25 @@ class Scene:
             for c in self.cameras
         ]
         transforms = checks.freeze(matrix @ self.transforms)
-        return Scene(self.meshes, self.instance_mesh, transforms, self._names, cameras, self.name)
+        return Scene(self.meshes, self.instance_mesh, transforms, self._names, cameras, self.name, self.tags)
+
+
+def _masks(tags: Mapping[str, ArrayLike], count: int) -> dict[str, np.ndarray]:
+    if not isinstance(tags, Mapping):
+        raise InputError(f"tags must be a dict from names to bool arrays, not {type(tags).__name__}")
+    masks = {}
+    for tag, values in tags.items():
+        if not isinstance(tag, str) or not tag:
+            raise InputError(f"a tag's name must be a word, not {tag!r}")
+        wanted = f"tag {tag!r} must be one bool for each of the {count:,} instances"
+        try:
+            mask = np.array(values)
+        except ValueError:
+            raise InputError(f"{wanted}, not rows of unequal length") from None
+        if mask.dtype != bool or mask.shape != (count,):
+            raise InputError(f"{wanted}, not {mask.dtype.name} values with shape {mask.shape}")
+        masks[tag] = checks.freeze(mask)
+    return masks
 
 
 def _affine(values: ArrayLike, what: str, shape: tuple[int, ...]) -> np.ndarray:
