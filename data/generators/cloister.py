@@ -6,8 +6,8 @@ import numpy as np
 
 from data.generators import palette
 from data.generators.glb import Part, Placed
-from data.generators.shapes import at, box, faceted_sheet, lathe, moved, points, prism, sheet
 from sandbox.scene.mesh import Mesh
+from sandbox.worlds.shapes import at, box, faceted_sheet, lathe, moved, points, prism, sheet
 
 BAY, BAYS = 2.6, 5
 HALF = BAY * BAYS / 2  # from the middle of the square to a row of columns

@@ -8,8 +8,8 @@ import numpy as np
 from data.generators import palette, props
 from data.generators.cloister import BACK, BAY, HALF, RAIL, SPRING, STEP, UPPER_FLOOR, building
 from data.generators.glb import Part, Placed, encode_glb
-from data.generators.shapes import at, unit
 from sandbox.scene.camera import Camera
+from sandbox.worlds.shapes import at, unit
 
 CAMERA = Camera(eye=(-7.75, 1.5, 4.0), target=(-2.6, 1.85, -4.6), fov=56)
 

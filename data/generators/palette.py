@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from data.generators import patterns
 from sandbox.scene.material import Material, Texture
+from sandbox.worlds.patterns import mottle, paving
 
 _WHITE, _GLOSS = (1.0, 1.0, 1.0), (0.04, 0.04, 0.04)
-_MOTTLE = patterns.mottle()
-_FLAGS, _FLAG_NORMALS = patterns.paving()
+_MOTTLE = mottle()
+_FLAGS, _FLAG_NORMALS = paving()
 
 
 def _foliage(texture: Texture) -> Material:

@@ -4,9 +4,9 @@ import numpy as np
 
 from data.generators import palette
 from data.generators.glb import Part
-from data.generators.shapes import at, ball, box, lathe, moved, points, prism, sheet, tube, unit
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
+from sandbox.worlds.shapes import at, ball, box, lathe, moved, points, prism, sheet, tube, unit
 
 
 def fountain() -> Part:

@@ -8,8 +8,8 @@ from gltf_builder import world_triangles
 from scipy.spatial import KDTree
 
 from data.generators import cornell, courtyard
-from data.generators.shapes import unit
 from sandbox.formats import load
+from sandbox.worlds.shapes import unit
 
 DATA = Path(__file__).parents[2] / "data"
 
