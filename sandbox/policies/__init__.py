@@ -1,6 +1,37 @@
 """Streaming policies: which instances rays should see, and at which level of detail."""
 
-from sandbox.policies.request import ABSENT, COARSEST, Request, ask, defaults_of, reach_of
-from sandbox.policies.view import View
-
-__all__ = ["ABSENT", "COARSEST", "Request", "View", "ask", "defaults_of", "reach_of"]
+from sandbox.policies.base import Both as Both
+from sandbox.policies.base import Either as Either
+from sandbox.policies.base import Independent as Independent
+from sandbox.policies.base import Policy as Policy
+from sandbox.policies.detail import Capped as Capped
+from sandbox.policies.detail import Coarsest as Coarsest
+from sandbox.policies.detail import DistanceLod as DistanceLod
+from sandbox.policies.detail import Level as Level
+from sandbox.policies.detail import ScreenErrorLod as ScreenErrorLod
+from sandbox.policies.detail import StochasticLod as StochasticLod
+from sandbox.policies.files import FromFile as FromFile
+from sandbox.policies.presence import All as All
+from sandbox.policies.presence import FarField as FarField
+from sandbox.policies.presence import Frustum as Frustum
+from sandbox.policies.presence import FrustumBox as FrustumBox
+from sandbox.policies.presence import Linger as Linger
+from sandbox.policies.presence import Radius as Radius
+from sandbox.policies.presence import Random as Random
+from sandbox.policies.presence import SolidAngle as SolidAngle
+from sandbox.policies.presence import Without as Without
+from sandbox.policies.presets import Battlefield as Battlefield
+from sandbox.policies.presets import Metro as Metro
+from sandbox.policies.presets import Unity as Unity
+from sandbox.policies.presets import Unreal as Unreal
+from sandbox.policies.request import ABSENT as ABSENT
+from sandbox.policies.request import COARSEST as COARSEST
+from sandbox.policies.request import AnyPolicy as AnyPolicy
+from sandbox.policies.request import Request as Request
+from sandbox.policies.request import ask as ask
+from sandbox.policies.request import defaults_of as defaults_of
+from sandbox.policies.request import reach_of as reach_of
+from sandbox.policies.spec import parse as parse
+from sandbox.policies.tiles import FourTiles as FourTiles
+from sandbox.policies.tiles import Tiles as Tiles
+from sandbox.policies.view import View as View
