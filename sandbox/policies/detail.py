@@ -78,7 +78,7 @@ class ScreenErrorLod(Independent, name="screen_error_lod"):
         allowed = view.distance * (self.pixels / view.focal_length)  # metres
         if self.unseen != 1:
             allowed = np.where(view.visible, allowed, allowed * self.unseen)
-        level = np.zeros(len(view), np.int64)
+        level = np.zeros(len(view), np.int16)
         within = np.ones(len(view), bool)
         for error in view.error.T[1:]:
             within &= error <= allowed

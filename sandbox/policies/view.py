@@ -265,8 +265,9 @@ class View:
     @_field
     def error(self) -> np.ndarray:
         """(n, L) in metres, for each level."""
-        scale = self._catalog.scale.take(self.instances)
-        return self._by_level(self._catalog.lod_table().errors) * scale[:, None]
+        error = self._by_level(self._catalog.lod_table().errors).astype(np.float64, copy=False)
+        error *= self._catalog.scale.take(self.instances)[:, None]
+        return error
 
     @_field
     def screen_error(self) -> np.ndarray:
