@@ -12,13 +12,13 @@ import numpy as np
 from sandbox.errors import InputError
 
 
-def check_output_path(path: str | os.PathLike[str]) -> Path:
+def check_output_path(path: str | os.PathLike[str], suffixes: tuple[str, ...] = (".png", ".exr")) -> Path:
     """Refuse now what would fail only after a long render. Leaves nothing on disk."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111, Path.expanduser raises on an unknown user
     try:
         _check_target(path)
-        if path.suffix.lower() not in (".png", ".exr"):
-            raise InputError(f"cannot write {path}: the name must end in .png or .exr")
+        if path.suffix.lower() not in suffixes:
+            raise InputError(f"cannot write {path}: the name must end in {' or '.join(suffixes)}")
         _create_beside(_real(path)).unlink()  # permission bits do not tell of read-only mounts or quotas
     except OSError as error:
         raise _cannot_write(path, error) from error
@@ -29,7 +29,7 @@ def encode_png(rgb: np.ndarray) -> bytes:
     """The PNG file of a (height, width, 3) uint8 picture."""
     from PIL import Image
 
-    _check_picture(rgb)
+    check_picture(rgb)
     if rgb.dtype != np.uint8:
         raise InputError(f"a PNG is made from uint8 values, not {rgb.dtype}")
     encoded = io.BytesIO()
@@ -39,14 +39,14 @@ def encode_png(rgb: np.ndarray) -> bytes:
 
 def write_png(path: str | os.PathLike[str], rgb: np.ndarray) -> None:
     encoded = encode_png(rgb)
-    _write_atomically(Path(path), lambda temporary: temporary.write_bytes(encoded))
+    write_atomically(Path(path), lambda temporary: temporary.write_bytes(encoded))
 
 
 def write_exr(path: str | os.PathLike[str], rgb: np.ndarray) -> None:
     """Write (height, width, 3) values, losslessly, as 32-bit float channels R, G and B."""
     import OpenEXR
 
-    _check_picture(rgb)
+    check_picture(rgb)
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     # OpenEXR ignores strides, and would write wrong pixels from a view.
     channels = {name: np.ascontiguousarray(rgb[..., i], np.float32) for i, name in enumerate("RGB")}
@@ -58,10 +58,10 @@ def write_exr(path: str | os.PathLike[str], rgb: np.ndarray) -> None:
             if not written.parts:
                 raise OSError("the file was cut short; the disk may be full")
 
-    _write_atomically(Path(path), write)
+    write_atomically(Path(path), write)
 
 
-def _check_picture(rgb: np.ndarray) -> None:
+def check_picture(rgb: np.ndarray) -> None:
     if rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
         raise InputError(f"a picture has the shape (height, width, 3), not {rgb.shape}")
 
@@ -93,7 +93,8 @@ def _create_beside(path: Path) -> Path:
     return temporary
 
 
-def _write_atomically(path: Path, write: Callable[[Path], object]) -> None:
+def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
+    """`write` fills a temporary file, which then takes the place of `path`."""
     try:
         _check_target(path)
         target = _real(path)
