@@ -1,0 +1,1 @@
+"""Measuring and showing what streaming does along a path."""
