@@ -17,6 +17,7 @@ from sandbox.scene import checks
 
 _BT709, _SRGB = 1, 13  # H.273 code points
 _SHORTEST_DELAY = 2  # hundredths of a second; browsers stretch a shorter GIF frame to 10
+_RARE = 48  # of the 256 colours of a GIF
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.int16)
 
 
@@ -128,12 +129,19 @@ def _write_gif(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
 
 
 def _palette(counts: np.ndarray) -> list[int]:
-    """From a histogram of 6-bit colours. Its root is taken, so that small, vivid things keep their colour."""
+    """From a histogram of 6-bit colours."""
     from PIL import Image
 
     bins = np.flatnonzero(counts)
-    weights = np.sqrt(counts[bins])
-    bins = np.repeat(bins, np.ceil(weights * 100_000 / weights.sum()).astype(int))
     colours = np.column_stack([bins >> 12, bins >> 6 & 63, bins & 63])
-    sample = Image.fromarray((colours << 2 | colours >> 4).astype(np.uint8)[None])
-    return sample.quantize(256, Image.Quantize.MEDIANCUT).getpalette() or []
+    colours, weights = colours << 2 | colours >> 4, np.sqrt(counts[bins])
+    sample = np.repeat(colours, np.ceil(weights * 100_000 / weights.sum()).astype(int), axis=0)
+    common = Image.fromarray(sample.astype(np.uint8)[None]).quantize(256 - _RARE, Image.Quantize.MEDIANCUT)
+    palette = list(np.reshape(common.getpalette() or [], (-1, 3)))
+    # Median cut merges small, vivid things, such as a map's legend. The worst served get their own entries.
+    errors = np.full(len(colours), np.inf)
+    for index in range(256):
+        if index == len(palette):
+            palette.append(colours[np.argmax(errors * np.sqrt(weights))])
+        errors = np.minimum(errors, np.square(colours - palette[index]).sum(axis=1))
+    return np.ravel(palette).tolist()

@@ -15,7 +15,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 @lru_cache(maxsize=128)
 def lettering(text: str, size: int) -> np.ndarray:
     """How much of each pixel one line of text covers, from 0 to 1. Lines of one size are equally high."""
-    text, font = " ".join(text.splitlines()), _font(size)
+    text, font = "  ".join(text.split()), _font(size)  # one of its spaces vanishes at small sizes
     image = Image.new("L", (int(font.getlength(text)) + 1, round(1.25 * size)))
     ImageDraw.Draw(image).text((0, 0), text, 255, font)
     cover = np.asarray(image, np.float32) / 255

@@ -62,6 +62,13 @@ def test_a_gif_has_one_palette_that_serves_its_last_frames_too(tmp_path):
     assert np.abs(written - frames).mean(axis=(1, 2, 3)).max() < 5
 
 
+def test_a_gif_keeps_small_vivid_marks(tmp_path):
+    frame = np.random.default_rng(0).integers(90, 170, (200, 200, 3), np.uint8)
+    frame[0, :5] = COLOURS
+    write_video(tmp_path / "out.gif", [frame], 10)
+    assert np.abs(read_gif(tmp_path / "out.gif")[0][0, 0, :5] - COLOURS).max() <= 4
+
+
 def test_frames_are_not_kept(target):
     seen, alive = [], []
 
