@@ -1,0 +1,89 @@
+"""Keeps coarse levels on disk, under a hash of what they were made from."""
+
+import hashlib
+import os
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from sandbox.scene.mesh import Mesh
+
+VERSION = 1  # raise it with every change that gives other levels or another layout
+
+Levels = list[tuple[Mesh, float]]
+
+# A file is a checksum, the number of levels, a row of this for each, and then each level's arrays.
+_ROW = np.dtype([("positions", "<i8"), ("triangles", "<i8"), ("error", "<f8")])
+_ARRAYS = {
+    "positions": ("<f8", "positions"),
+    "triangles": ("<i4", "triangles"),
+    "material_ids": ("<i4", "triangles"),
+    "normals": ("<f4", "positions"),
+    "uvs": ("<f4", "positions"),
+    "colours": ("<f4", "positions"),
+}
+_CHECKSUM_BYTES = 32
+
+
+def folder() -> Path:
+    return Path(os.environ.get("SANDBOX_CACHE") or platformdirs.user_cache_dir("gi-sandbox", False)) / "lod"
+
+
+def key_of(mesh: Mesh, holed: np.ndarray) -> str:
+    digest = hashlib.sha256(f"version {VERSION}".encode())
+    for array in (*(getattr(mesh, name) for name in _ARRAYS), holed):
+        digest.update(repr(None if array is None else array.shape).encode())
+        digest.update(b"" if array is None else array.data)
+    return digest.hexdigest()
+
+
+def read(key: str, mesh: Mesh) -> Levels | None:
+    """The levels, with the mesh's materials and name; None if the file is missing or damaged."""
+    try:
+        content = (folder() / key).read_bytes()
+        body = content[_CHECKSUM_BYTES:]
+        return _decode(body, mesh) if content[:_CHECKSUM_BYTES] == _checksum(key, body) else None
+    except (OSError, ValueError):
+        return None
+
+
+def write(key: str, levels: Levels) -> None:
+    """Readers see the whole file or none. Where nothing can be written, the levels are made again."""
+    rows = np.array([(len(mesh.positions), len(mesh.triangles), error) for mesh, error in levels], _ROW)
+    arrays = [
+        getattr(mesh, name).astype(dtype).tobytes()
+        for mesh, _ in levels
+        for name, (dtype, _) in _ARRAYS.items()
+        if getattr(mesh, name) is not None
+    ]
+    body = b"".join([len(levels).to_bytes(8, "little"), rows.tobytes(), *arrays])
+    draft = folder() / f"{uuid.uuid4().hex}.part"
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(_checksum(key, body) + body)
+        draft.replace(draft.with_name(key))
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).digest()
+
+
+def _decode(body: bytes, mesh: Mesh) -> Levels:
+    rows = np.frombuffer(body, _ROW, int.from_bytes(body[:8], "little"), 8)
+    offset = 8 + rows.nbytes
+    levels = []
+    for row in rows:
+        arrays = {}
+        for name, (dtype, length) in _ARRAYS.items():
+            if (original := getattr(mesh, name)) is not None:
+                array = np.frombuffer(body, dtype, row[length] * original[0].size, offset)
+                arrays[name] = array.reshape(-1, *original.shape[1:])
+                offset += array.nbytes
+        levels.append((Mesh(materials=mesh.materials, name=mesh.name, **arrays), float(row["error"])))
+    return levels
