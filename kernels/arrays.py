@@ -1,15 +1,13 @@
-"""Arrays that kernels read and write: NumPy memory on the CPU, Taichi ndarrays on CUDA."""
+"""Arrays that kernels read and write: NumPy memory on the CPU, device memory on CUDA."""
 
 import copy
-import ctypes
 import math
-import sys
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from kernels import cuda
 from kernels.runtime import start, ti
 
 _CACHE_LINE = 64
@@ -21,12 +19,12 @@ class Array:
     def __init__(self, length: int, dtype: DTypeLike = np.float32, width: int | None = None) -> None:
         self.length, self.on_gpu = int(length), start().gpu
         self._describe(dtype, width)
-        held = max(self.length, 1)  # Taichi refuses empty arrays
+        held = max(self.length, 1)  # so that it has an address
         if held * math.prod(self._row) >= 2**31:
             raise MemoryError(f"an array of {self.nbytes / 2**20:,.0f} MB is more than kernels can index")
         if self.on_gpu:
-            self.storage = ti.ndarray(element_type(self.kind), held)
-            self.address = ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int(self.storage.arr)
+            self.storage: Any = cuda.Allocation(held * self._stride)
+            self.address = self.storage.address
         else:
             # Whole vectors are loaded with instructions that need them aligned.
             raw = np.zeros(held * self._stride + _CACHE_LINE, np.uint8)
@@ -62,24 +60,21 @@ class Array:
             other.storage = raw.view(other.dtype).reshape(-1, *other._row)
         return other
 
-    def move(self, source: int, target: int, count: int, spare: "Array") -> None:
-        """Copy elements to a lower place. The two runs may overlap: they pass through `spare`."""
-        if not 0 <= target <= source <= self.length - count:
-            raise IndexError(f"cannot move {count} elements from {source} to {target} among {self.length}")
-        if not self.on_gpu:
-            self.storage[target : target + count] = self.storage[source : source + count]
-            return
-        for done in range(0, count * self._stride, spare.nbytes):
-            size = min(spare.nbytes, count * self._stride - done)
-            _cuda_copy("DtoD", spare.address, self.address + source * self._stride + done, size)
-            _cuda_copy("DtoD", self.address + target * self._stride + done, spare.address, size)
+    def copy_from(self, other: "Array", source: int, target: int, count: int) -> None:
+        """Copy elements of another array of the same kind."""
+        if other.kind != self.kind or not (0 <= source <= other.length - count and 0 <= target <= self.length - count):
+            raise IndexError(f"cannot copy {count} elements from {source} of {other.length} to {target} of {self.length}")
+        if self.on_gpu:
+            cuda.copy("DtoD", self.address + target * self._stride, other.address + source * self._stride, count * self._stride)
+        else:
+            self.storage[target : target + count] = other.storage[source : source + count]
 
     def write(self, values: ArrayLike, first: int = 0) -> None:
         table = np.asarray(values)
         self._check(table, first)
         if self.on_gpu:
             table = np.ascontiguousarray(table, self.dtype)
-            _cuda_copy("HtoD", self.address + first * self._stride, table.ctypes.data, table.nbytes)
+            cuda.copy("HtoD", self.address + first * self._stride, table.ctypes.data, table.nbytes)
         else:
             self.storage[first : first + len(table)] = table
 
@@ -94,7 +89,7 @@ class Array:
         if table.dtype != self.dtype or not table.flags.c_contiguous:
             raise TypeError(f"the target must be a contiguous array of {self.dtype}")
         if self.on_gpu:
-            _cuda_copy("DtoH", table.ctypes.data, self.address + first * self._stride, table.nbytes)
+            cuda.copy("DtoH", table.ctypes.data, self.address + first * self._stride, table.nbytes)
         else:
             table[:] = self.storage[first : first + len(table)]
 
@@ -113,16 +108,3 @@ class Array:
 def element_type(kind: tuple[str, int | None]) -> Any:
     scalar = ti.lang.util.to_taichi_type(np.dtype(kind[0]))
     return scalar if kind[1] is None else ti.types.vector(kind[1], scalar)
-
-
-@cache
-def _cuda_driver() -> ctypes.CDLL:
-    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-
-
-def _cuda_copy(direction: str, target: int, source: int, size: int) -> None:
-    # Taichi's own transfers compile a kernel for each type, copy both ways, and cannot take a part.
-    call = getattr(_cuda_driver(), f"cuMemcpy{direction}_v2")
-    status = call(ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(size)) if size else 0
-    if status:
-        raise RuntimeError(f"CUDA error {status} while copying {size:,} bytes")

@@ -32,7 +32,9 @@ _AXES = 0b10_01_00_10_01  # (n + 1) % 3, in two bits for each n
 class Bvh:
     nodes: Array
     triangles: Array
-    entries: Array  # four rows each: the inverse's rows with the translation; the root link and the instance
+    # Four rows each. Three are the inverse's, with the translation. The last is the root link, the instance
+    # or BAKED, the instance, and the role.
+    entries: Array
     root: int
 
     @classmethod
@@ -74,6 +76,7 @@ def leaf_count(link: Wide) -> Wide:
 
 NOTHING, LEAVE_INSTANCE = leaf_link(0, 0), leaf_link(1, 0)
 FIRST_ENTRY = 2
+ALWAYS, AS_FIRST, AS_SECOND = range(3)  # an entry's role: which paths take it, if its instance has two levels
 
 
 def entry_link(byte: Wide) -> Wide:

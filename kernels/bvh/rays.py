@@ -1,12 +1,13 @@
 """What goes into a traversal, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh.layout import Bvh
 from kernels.core.geometry import Geometry
+from kernels.core.levels import Levels, Residency
 from kernels.core.materials import Materials
 
 MISS = -1  # in place of a triangle
@@ -19,12 +20,18 @@ class World:
     bvh: Bvh
     geometry: Geometry
     materials: Materials
+    levels: Levels
+    residency: Residency
 
 
 @dataclass
 class Rays:
     origins: Array  # and in the fourth lane the ray's length, in directions; 0 for no ray
-    directions: Array  # and in the fourth lane the bits of a seed, for blended surfaces
+    directions: Array  # and in the fourth lane the bits of a seed, for blended surfaces and levels
+    # A ray may pass through one shape up to a distance: the instance or BAKED, its first triangle, the end
+    # of its triangles, and the distance's bits.
+    has_skips: int = False
+    skips: Array = field(default_factory=lambda: Array(0, np.int32, 4))
 
     @classmethod
     def of_size(cls, count: int) -> "Rays":

@@ -7,6 +7,8 @@ The triangle test is after Woop, Benthin and Wald, "Watertight Ray/Triangle Inte
 from types import SimpleNamespace
 
 from kernels.bvh.layout import (
+    ALWAYS,
+    AS_SECOND,
     FIRST_ENTRY,
     LEAVE_INSTANCE,
     LINK_ROW,
@@ -22,9 +24,10 @@ from kernels.bvh.layout import (
     stack_share,
     turn_axes,
 )
-from kernels.bvh.rays import MISS, World
+from kernels.bvh.rays import MISS, Rays, World
 from kernels.core.geometry import BAKED
 from kernels.core.lanes import LocalArray, as_float, as_int, assign, lane_bits, lane_of, top_bit
+from kernels.core.levels import takes_second
 from kernels.core.materials import MASKED, MAX_TRIANGLES, ONE_SIDED, is_solid
 from kernels.launch import func
 from kernels.runtime import FAR, Static, Wide, device, ti
@@ -178,7 +181,7 @@ def _stack_by_insertion(world: World, ray: Static, enter: Wide, leave: Wide, any
 
 
 @func
-def visit_leaf(world: World, ray: Static, from_camera: int, any_hit: Static) -> None:
+def visit_leaf(world: World, rays: Rays, i: int, ray: Static, from_camera: int, any_hit: Static) -> None:
     """Test a leaf's first pack of triangles, and take the next link, which may be the rest of the leaf."""
     lanes = ti.static(leaf_lanes())
     slot, count = leaf_slot(ray.link), leaf_count(ray.link)
@@ -197,6 +200,8 @@ def visit_leaf(world: World, ray: Static, from_camera: int, any_hit: Static) -> 
         met ^= 1 << lane
         _offer(
             world,
+            rays,
+            i,
             ray,
             [ti.f64(lane_of(x[k], lane, lanes)) for k in ti.static(range(3))],
             [ti.f64(lane_of(y[k], lane, lanes)) for k in ti.static(range(3))],
@@ -214,7 +219,7 @@ def visit_leaf(world: World, ray: Static, from_camera: int, any_hit: Static) -> 
 
 
 @func
-def _offer(world: World, ray: Static, x: Static, y: Static, z: Static, number: int, from_camera: int) -> None:
+def _offer(world: World, rays: Rays, i: int, ray: Static, x: Static, y: Static, z: Static, number: int, from_camera: int) -> None:
     """Take a triangle as the hit, if it is. Its corners are given as the ray sees them."""
     # In double precision the products are exact, which slivers and edge-on triangles need.
     areas = [ti.f32(x[k - 2] * y[k - 1] - y[k - 2] * x[k - 1]) for k in ti.static(range(3))]
@@ -231,6 +236,9 @@ def _offer(world: World, ray: Static, x: Static, y: Static, z: Static, number: i
         accept = (t < ray.distance) | earlier
         if (number & ONE_SIDED) * from_camera:
             accept &= (whole < 0) ^ (ray.shear[2] < 0)  # its front is seen
+        if rays.has_skips:
+            skip = rays.skips[i]
+            accept &= (ray.instance != skip[0]) | (triangle < skip[1]) | (triangle >= skip[2]) | (as_int(t) > skip[3])
         if number & MASKED:
             if accept:
                 accept = is_solid(world.geometry, world.materials, triangle, u, v, ray.seed + ray.instance)
@@ -259,4 +267,8 @@ def change_space(world: World, ray: Static, origin: Wide, direction: Wide, any_h
                 assign(d[k], _dot(row, along))
             ray.link, ray.instance = as_int(rows[3][0]), as_int(rows[3][1])
             _push(ray, LEAVE_INSTANCE, 0.0, any_hit)
+            role = as_int(rows[3][3])
+            if role != ALWAYS:
+                if takes_second(world.residency, as_int(rows[3][2]), ray.seed) != (role == AS_SECOND):
+                    pop(ray, any_hit)  # straight out again
         _aim(ray, o, d)

@@ -18,7 +18,7 @@ def _trace(world: World, rays: Rays, i: int, from_camera: int, any_hit: Static) 
         while ray.link >= 0:
             steps.visit_node(world, ray, any_hit)
         while (ray.link < 0) & (leaf_count(ray.link) > 0):
-            steps.visit_leaf(world, ray, from_camera, any_hit)
+            steps.visit_leaf(world, rays, i, ray, from_camera, any_hit)
         if (ray.link < 0) & (ray.link != NOTHING):
             steps.change_space(world, ray, rays.origins[i], rays.directions[i], any_hit)
     return ray
@@ -26,7 +26,7 @@ def _trace(world: World, rays: Rays, i: int, from_camera: int, any_hit: Static) 
 
 @simd_kernel
 def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: Hits) -> None:
-    """A camera's rays pass through the backs of one-sided surfaces. Where there is no ray, nothing is written."""
+    """A camera's rays pass through the backs of one-sided surfaces. With no ray, nothing is written."""
     ti.loop_config(block_dim=128)
     for i in range(count):
         if rays.origins[i][3] > 0:

@@ -1,4 +1,4 @@
-"""A pinhole camera as kernels see it. Pixel (x, y) is sampled at the whole coordinates (x, y), y downwards."""
+"""A pinhole camera as kernels see it. Pixel (x, y) is sampled at the coordinates (x, y), y downwards."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ class View:
     height: int
     near: float
     footprint: float  # the width over which textures are filtered, at a depth of 1
+    error: float  # how far a drawn shape may be from full detail, at a distance of 1
 
 
 @func

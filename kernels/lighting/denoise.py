@@ -94,7 +94,7 @@ def _unlikeness(here: Wide, face: Wide, there: Wide) -> float:
 
 @func
 def _albedo(film: Film, pixel: int) -> Vec3:
-    return film.guides[parts.ALBEDO * film.pixels + pixel] + parts.ALBEDO_FLOOR * film.cover[pixel]
+    return ti.max(film.guides[parts.ALBEDO * film.pixels + pixel], parts.ALBEDO_FLOOR * film.cover[pixel])
 
 
 @kernel

@@ -14,7 +14,7 @@ PARTS = 5
 # The guides. POSITION is from the eye.
 ALBEDO, NORMAL, FACE, POSITION = range(4)
 GUIDES = 4
-ALBEDO_FLOOR = 0.01  # added to an albedo before light is divided by it
+ALBEDO_FLOOR = 0.01  # the least albedo that light is divided by
 
 
 @dataclass

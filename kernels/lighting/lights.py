@@ -22,6 +22,9 @@ LightSample = ti.types.struct(
     distance=float,  # of the shadow ray
     light=vec3,  # radiance over density
     density=float,  # over solid angle; 0 for a light that no ray can hit
+    instance=int,  # of an emitter, with its shape and the cosine there
+    shape=int,
+    slant=float,
 )
 
 
@@ -30,7 +33,7 @@ class Emitters:
     """Emissive triangles, picked by power."""
 
     count: int
-    triangles: Array  # the instance or BAKED, and the triangle
+    triangles: Array  # the instance or BAKED, the triangle, the instance, and its shape
     cumulative: Array  # the chance of those before each, and then 1
     densities: Array  # for each material, over area
 
@@ -58,6 +61,10 @@ class Lights:
     lamp: Vec3  # the centre of an unseen ball of light
     lamp_radius: float
     lamp_intensity: float
+    # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or else this radiance.
+    ray_length: float = FAR
+    miss_is_sky: int = True
+    miss: Vec3 = (0.0, 0.0, 0.0)
 
 
 @func
@@ -95,6 +102,15 @@ def sky_radiance(sky: Sky, direction: Vec3) -> tuple[Vec3, float]:
 
 
 @func
+def missed_radiance(lights: Lights, direction: Vec3, from_camera: int) -> tuple[Vec3, float]:
+    """As `sky_radiance`, for a ray that met nothing."""
+    radiance, density = lights.miss, 0.0
+    if lights.miss_is_sky or from_camera:
+        radiance, density = sky_radiance(lights.sky, direction)
+    return radiance, density
+
+
+@func
 def sky_map_direction(sky: Sky, random: Vec2, noise: Word) -> Vec3:
     cell, across = _pick(sky.cumulative, sky.width * sky.height, random[0], noise)
     around = on_circle((cell % sky.width + across) / sky.width)
@@ -107,7 +123,8 @@ def sample_emitter(
     geometry: Geometry, materials: Materials, emitters: Emitters, origin: Vec3, random: Vec2, noise: Word
 ) -> Wide:
     index, again = _pick(emitters.cumulative, emitters.count, random[0], noise)
-    instance, triangle = emitters.triangles[index][0], emitters.triangles[index][1]
+    row = emitters.triangles[index]
+    instance, triangle = row[0], row[1]
     corners = geometry.triangles[triangle]
     material, root = corners[3], ti.sqrt(again)
     u, v = root * random[1], root * (1 - random[1])
@@ -131,7 +148,7 @@ def sample_emitter(
         distance = reach.norm()
         density = emitter_density(emitters, material, distance, ti.abs(height) / distance)
         result = LightSample(
-            reach / distance, distance * (1 - gap / ti.abs(height)), radiance / density, density
+            reach / distance, distance * (1 - gap / ti.abs(height)), radiance / density, density, row[2], row[3], ti.abs(height) / distance
         )
     return result
 

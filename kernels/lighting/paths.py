@@ -11,6 +11,7 @@ from kernels.bvh.rays import MISS, Hits, Rays
 from kernels.core import brdf as reflection
 from kernels.core.geometry import Geometry
 from kernels.core.lanes import as_float, as_int
+from kernels.core.levels import DRAWS, FIRST_TRIANGLE, HIT_AS, NO_SHAPE, TRIANGLES, Levels, Residency, traced_shape
 from kernels.core.materials import Materials
 from kernels.core.random import mix, sample_pair, unit
 from kernels.core.surface import surface_at
@@ -20,10 +21,10 @@ from kernels.launch import func, kernel
 from kernels.lighting import film as parts
 from kernels.lighting import lights as kinds
 from kernels.lighting.film import Film
-from kernels.lighting.lights import Lights, LightSample, mis_weight, sky_radiance
+from kernels.lighting.lights import Lights, LightSample, mis_weight, missed_radiance, sky_radiance
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
-from kernels.runtime import FAR, Vec3, Wide, ti, vec3, vec4
+from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec3, vec4
 
 KIND_BITS = 3
 _ROULETTE_FROM = 3  # the first bounce at which a dim path may be ended
@@ -63,6 +64,8 @@ class Stage:
 
     geometry: Geometry
     materials: Materials
+    levels: Levels
+    residency: Residency
     lights: Lights
     albedo_table: Array
 
@@ -75,10 +78,54 @@ def _end_rays(paths: Paths, step: Step, i: int) -> None:
 
 
 @func
-def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3) -> Vec3:
+def _path_seed(step: Step, i: int) -> int:
+    return int(mix(mix(step.seed, step.first_pixel + i), ~step.sample)) & (DRAWS - 1)
+
+
+@func
+def _other_level(stage: Stage, source: Wide, seed: int) -> Wide:
+    """If rays meet another level of this instance than the one drawn: a skip, with the gap between the two."""
+    skip = ti.Vector([0, 0, 0, 0])
+    placed, instance, traced, drawn = source
+    if stage.residency.streamed:
+        traced, placed = traced_shape(stage.residency, instance, seed), stage.residency.traced[instance][HIT_AS]
+    if traced != drawn and traced != NO_SHAPE:
+        levels = stage.levels
+        gap = (levels.errors[drawn] + levels.errors[traced]) * levels.stretches[instance]
+        first, count = levels.shapes[traced][FIRST_TRIANGLE], levels.shapes[traced][TRIANGLES]
+        skip = ti.Vector([placed, first, first + count, as_int(gap)])
+    return skip
+
+
+@func
+def _as_resident(stage: Stage, found: Static, seed: int) -> None:
+    """An emitter that the BRDF's ray cannot hit as it is gives all its light through this sample."""
+    if found.distance > stage.lights.ray_length:
+        found.density = 0.0
+    if stage.residency.streamed and found.slant > 0:
+        traced = traced_shape(stage.residency, found.instance, seed)
+        if traced != found.shape:
+            found.density = 0.0
+            if traced != NO_SHAPE:  # nor may its own stand-in shade it
+                gap = 1.05 * stage.levels.errors[traced] * stage.levels.stretches[found.instance]
+                found.distance = ti.max(found.distance - gap / found.slant, 1e-30)
+
+
+@func
+def _leave_ray(rays: Rays, place: int, start: Wide, heading: Wide, skip: Wide, rise: float) -> None:
+    """Another level lies within its gap of the surface, so the ray ignores it until it has risen above that."""
+    rays.origins[place], rays.directions[place] = start, heading
+    if rays.has_skips:
+        skip[3] = as_int(ti.min(1.05 * as_float(skip[3]) / ti.max(rise, 1e-6), FAR))
+        rays.skips[place] = skip
+
+
+@func
+def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3, skip: Wide) -> Vec3:
     """Leave this surface's rays. Gives its albedo."""
     key, lights = mix(step.seed, step.first_pixel + i), stage.lights
     x, y = tangents(s.normal)
+    seed = _path_seed(step, i)
     brdf = reflection.make_brdf(
         stage.albedo_table, s, -vec3(arriving.dot(x), arriving.dot(y), arriving.dot(s.normal))
     )
@@ -88,6 +135,7 @@ def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: 
         noise = mix(key + dimension, step.sample)
         found = LightSample(lights.sun, FAR, vec3(lights.sun_irradiance), 0.0)
         if kind != kinds.SUN:
+            found.distance = lights.ray_length
             random = sample_pair(key, dimension, step.sample)
             if kind == kinds.ESCAPE:
                 local = reflection.sample(brdf, random)
@@ -97,6 +145,7 @@ def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: 
                     stage.geometry, stage.materials, lights.emitters, s.origin, random, noise
                 )
                 found.light *= lights.emission
+                _as_resident(stage, found, seed)
             elif kind == kinds.SKY_MAP:
                 found.direction = kinds.sky_map_direction(lights.sky, random, noise)
             else:
@@ -105,25 +154,25 @@ def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: 
         value, density = reflection.evaluate(brdf, vec3(to.dot(x), to.dot(y), to.dot(s.normal)))
         value *= weight
         if density > 0 and to.dot(s.face) > 0:  # a bent normal must not let light through its surface
-            start, heading = vec4(s.origin, found.distance), vec4(to, as_float(mix(noise, 1)))
+            start, heading = vec4(s.origin, found.distance), vec4(to, as_float(int(noise) * DRAWS | seed))
             if slot == step.slots:
                 value /= density
                 chance = ti.select(
                     step.depth >= _ROULETTE_FROM, ti.min(value.max() * 4, 1.0), value.max() > 0
                 )
                 if unit(noise) < chance:
-                    paths.rays.origins[i], paths.rays.directions[i] = start, heading
+                    _leave_ray(paths.rays, i, start, heading, skip, to.dot(s.face))
                     paths.weights[i] = vec4(value / chance, density)
             else:
                 if kind == kinds.SKY_MAP or kind == kinds.ESCAPE:
-                    found.light, found.density = sky_radiance(lights.sky, to)
+                    found.light, found.density = missed_radiance(lights, to, False)
                     if kind == kinds.ESCAPE:
                         found.density, density = density, found.density
                     found.light *= ti.select(found.density > 0, 1 / ti.max(found.density, 1e-30), 0.0)
                 value *= found.light * ti.select(found.density > 0, mis_weight(found.density, density), 1.0)
                 if value.max() > 0:
                     place = slot * step.count + i
-                    paths.shadow_rays.origins[place], paths.shadow_rays.directions[place] = start, heading
+                    _leave_ray(paths.shadow_rays, place, start, heading, skip, to.dot(s.face))
                     paths.offers[place] = value
     return brdf.albedo
 
@@ -169,9 +218,11 @@ def start_at_gbuffer(
                 s.emission * stage.lights.emission,
                 (s.origin - view.projection.eye).norm() * view.footprint,
             )
-            _note_guides(
-                paths, step, film, view, i, s, _scatter(stage, paths, step, i, s, direction, vec3(1.0))
-            )
+            skip = ti.Vector([0, 0, 0, 0])
+            if paths.rays.has_skips:
+                skip = _other_level(stage, gbuffer.sources[pixel], _path_seed(step, i))
+            albedo = _scatter(stage, paths, step, i, s, direction, vec3(1.0), skip)
+            _note_guides(paths, step, film, view, i, s, albedo)
         else:
             seen, _ = sky_radiance(stage.lights.sky, direction)
         paths.light[parts.SEEN * step.count + i] = seen
@@ -201,7 +252,7 @@ def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film:
             direction, weight, hit = paths.rays.directions[i].xyz, paths.weights[i], paths.hits.places[i]
             light, other, part = vec3(0.0), 0.0, parts.FROM_SKY
             if as_int(hit[3]) == MISS:
-                light, other = sky_radiance(stage.lights.sky, direction)
+                light, other = missed_radiance(stage.lights, direction, step.depth == 0)
             else:
                 corners, width = (
                     stage.geometry.triangles[as_int(hit[3])],
@@ -215,8 +266,10 @@ def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film:
                 other = kinds.emitter_density(
                     stage.lights.emitters, corners[3], hit[0], -direction.dot(s.face)
                 )
+                if as_int(hit[3]) >= stage.levels.full_triangles:  # see `_as_resident`
+                    light = vec3(0.0)
                 if step.slots + step.goes_on > 0 or step.depth == 0:
-                    albedo = _scatter(stage, paths, step, i, s, direction, weight.xyz)
+                    albedo = _scatter(stage, paths, step, i, s, direction, weight.xyz, ti.Vector([0, 0, 0, 0]))
                     if step.depth == 0:
                         _note_guides(paths, step, film, view, i, s, albedo)
             if light.max() > 0:
@@ -257,7 +310,7 @@ def expose(paths: Paths, step: Step, film: Film) -> None:
         pixel = step.first_pixel + i
         light = [paths.light[part * step.count + i] for part in ti.static(range(parts.PARTS))]
         lamps, ambient = light[parts.FROM_LAMPS], light[parts.FROM_SKY] + light[parts.BOUNCED]
-        scale = 1 / (paths.albedos[i] + parts.ALBEDO_FLOOR)
+        scale = 1 / ti.max(paths.albedos[i], parts.ALBEDO_FLOOR)
         a, b = luminance(lamps) * scale, luminance(ambient) * scale
         moments = vec4(a, a * a, b, b * b)
         if not step.first_sample:

@@ -11,7 +11,7 @@ from kernels.core.view import View
 from kernels.lighting import lights as kinds
 from kernels.lighting import paths as steps
 from kernels.lighting.film import PARTS, Film
-from kernels.lighting.lights import Lights, Sky
+from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
 
@@ -34,22 +34,31 @@ class PathTracer:
         seed: int,
         sample: int,
     ) -> None:
-        """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears the film."""
+        """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears it."""
         sampled = _sampled_kinds(lights)
         if self._paths.blocked.length < self._band * (len(sampled) + 1):
             self._paths = _new_paths(self._band, len(sampled) + 1)
-        stage, paths = steps.Stage(world.geometry, world.materials, lights, albedo_table()), self._paths
+        stage = steps.Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
+        paths = self._paths
+        # Only at the GBuffer can a ray leave one level of a surface and meet another.
+        skips = bool(gbuffer) and world.levels.full_triangles < world.geometry.triangles.length
+        for rays in (paths.rays, paths.shadow_rays):
+            if skips and rays.skips.length == 0:
+                rays.skips = Array(rays.origins.length, np.int32, 4)
         for first in range(0, film.pixels, self._band):
             count = min(self._band, film.pixels - first)
             step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
             while step.goes_on:
-                _plan(step, lights.sky, sampled, bounces)
+                _plan(step, lights, sampled, bounces)
                 if step.depth == 0 and gbuffer:
+                    paths.rays.has_skips = paths.shadow_rays.has_skips = skips
                     steps.start_at_gbuffer(stage, view, gbuffer, paths, step, film)
                 else:
                     if step.depth == 0:
+                        paths.rays.has_skips = False
                         steps.start_at_camera(view, paths, step, film)
                     trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
+                    paths.rays.has_skips = paths.shadow_rays.has_skips = False
                     steps.continue_from_hits(stage, view, paths, step, film)
                 if step.slots:
                     trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
@@ -79,21 +88,19 @@ def _sampled_kinds(lights: Lights) -> list[int]:
     amounts = {
         kinds.SUN: lights.sun_irradiance,
         kinds.EMITTER: lights.emitters.count * lights.emission,
-        kinds.SKY_MAP: lights.sky.width,
+        kinds.SKY_MAP: lights.sky.width * lights.miss_is_sky,
         kinds.LAMP: lights.lamp_intensity,
     }
     return [kind for kind, amount in amounts.items() if amount > 0]
 
 
-def _plan(step: steps.Step, sky: Sky, sampled: list[int], bounces: int) -> None:
+def _plan(step: steps.Step, lights: Lights, sampled: list[int], bounces: int) -> None:
     """The last surface's ray needs its hit only if that could be an emitter; otherwise it is a shadow ray."""
     step.goes_on = step.depth < bounces + (kinds.EMITTER in sampled)
     slots = sampled if step.depth <= bounces else []
-    if (
-        step.depth == bounces
-        and not step.goes_on
-        and any((sky.width, *sky.zenith, *sky.horizon, *sky.ground))
-    ):
+    sky = lights.sky
+    beyond = (sky.width, *sky.zenith, *sky.horizon, *sky.ground) if lights.miss_is_sky else lights.miss
+    if step.depth == bounces and not step.goes_on and any(beyond):
         slots = [*slots, kinds.ESCAPE]
     step.slots = len(slots)
     step.kinds = sum(kind << (steps.KIND_BITS * slot) for slot, kind in enumerate(slots))

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.core.geometry import BAKED, Geometry, world_corners
+from kernels.core.levels import Levels
 from kernels.launch import kernel
 from kernels.runtime import FAR, ti, vec3
 
@@ -17,11 +18,13 @@ class DrawList:
     """What there is to draw. Every triangle of every draw has a number, which settles equal depths."""
 
     count: int
-    draws: Array  # the instance or BAKED, the first triangle, the count of triangles, the first cluster
+    sources: Array  # the instance or BAKED, the instance, its shape or NO_SHAPE, and the shape last drawn
+    draws: Array  # as last drawn: the instance or BAKED, the first triangle, their count, the first cluster
     first_numbers: Array  # ascending, unsigned
     draw_boxes: Array  # in world space: the centre, then half the size
     cluster_boxes: Array  # the same, in the mesh's space
     cluster_total: int  # over all draws
+    levels: Levels
 
 
 def cluster_counts(triangle_counts: np.ndarray) -> np.ndarray:

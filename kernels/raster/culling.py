@@ -1,4 +1,4 @@
-"""Frustum culling: first whole draws, then the clusters of those that are left."""
+"""Frustum culling: first whole draws, which also get their level of detail, then their clusters."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from kernels.arrays import Array
 from kernels.core.geometry import BAKED, Geometry, to_world
 from kernels.core.lanes import last_not_above
+from kernels.core.levels import COARSER, FIRST_CLUSTER, FIRST_TRIANGLE, NO_SHAPE, TRIANGLES, Levels
 from kernels.core.view import View
 from kernels.launch import func, kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
@@ -49,12 +50,27 @@ def _in_frustum(view: View, centre: Vec3, half: Vec3) -> int:
     return inside
 
 
+@func
+def _coarsest_within(levels: Levels, instance: int, shape: int, error: float) -> int:
+    while error > 0:
+        coarser = levels.shapes[shape][COARSER]
+        if coarser == NO_SHAPE or levels.errors[ti.max(coarser, 0)] * levels.stretches[instance] > error:
+            break
+        shape = coarser
+    return shape
+
+
 @kernel
 def cull(geometry: Geometry, draws: DrawList, view: View, survivors: Survivors) -> None:
     survivors.reserved[0], survivors.cluster_count[0] = 0, 0
     for draw in range(draws.count):
-        if _in_frustum(view, draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]):
-            clusters = (draws.draws[draw][2] + CLUSTER_SIZE - 1) // CLUSTER_SIZE
+        source, centre, half = draws.sources[draw], draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+        if source[2] != NO_SHAPE and _in_frustum(view, centre, half):
+            distance = ti.max(ti.abs(centre - view.projection.eye) - half, 0.0).norm()
+            shape = _coarsest_within(draws.levels, source[1], source[2], view.error * distance)
+            row = draws.levels.shapes[shape]
+            draws.sources[draw][3], draws.draws[draw] = shape, ti.Vector([source[0], row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
+            clusters = (row[TRIANGLES] + CLUSTER_SIZE - 1) // CLUSTER_SIZE
             before = ti.atomic_add(
                 survivors.reserved[0], (ti.i64(1) << 32) + clusters
             )  # in one step, so both ascend

@@ -37,18 +37,19 @@ CHANNEL_COUNT = 20
 class GBuffer:
     words: Array  # see `packing`
     anchors: Array  # where rays start, and the bits of the triangle's packed normal
+    sources: Array  # of its draw, as in `DrawList`
 
 
 class GBufferPass:
     def __init__(self, geometry: Geometry, materials: Materials, draws: DrawList, pixels: int) -> None:
-        self._scene = geometry, materials, draws
+        self.scene = geometry, materials, draws
         self._rasteriser = Rasteriser(draws, pixels)
-        self._gbuffer = GBuffer(Array(pixels, np.int32, 8), Array(pixels, width=4))
+        self._gbuffer = GBuffer(Array(pixels, np.int32, 8), Array(pixels, width=4), Array(pixels, np.int32, 4))
 
     def __call__(self, view: View, previous: Projection, seed: int) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""
-        visibility = self._rasteriser.draw(*self._scene[:2], view, seed)
-        _fill_gbuffer(*self._scene, view, previous, visibility, self._gbuffer)
+        visibility = self._rasteriser.draw(*self.scene[:2], view, seed)
+        _fill_gbuffer(*self.scene, view, previous, visibility, self._gbuffer)
         return self._gbuffer
 
 
@@ -109,6 +110,7 @@ def _fill_gbuffer(
             mask |= ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0)
             before += project(previous, view.projection.eye) / depth
             words = packing.pack(s, mask, depth)
+            gbuffer.sources[pixel] = draws.sources[draw]
             gbuffer.anchors[pixel] = vec4(s.origin, as_float(packing.pack_direction(s.face)))
         words[packing.MOTION] = packing.pack_motion(_motion(now, before))
         gbuffer.words[pixel] = words

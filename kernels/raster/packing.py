@@ -50,7 +50,7 @@ def pack_direction(direction: Vec3) -> int:
     p = direction.xy / (ti.abs(direction[0]) + ti.abs(direction[1]) + ti.abs(direction[2]))
     if direction[2] < 0:
         p = _fold(p)
-    steps = int(p * 32767 + 32767.5)  # an odd count of steps keeps the axes exact
+    steps = ti.cast(p * 32767 + 32767.5, ti.i32)  # an odd count of steps keeps the axes exact
     return steps[0] | steps[1] << 16
 
 

@@ -13,7 +13,8 @@ from sandbox.scene.camera import Camera
 class Lens:
     """Gives the camera's view for any jitter, which is in pixels from their centres."""
 
-    def __init__(self, camera: Camera, size: tuple[int, int], scene: DeviceScene) -> None:
+    def __init__(self, camera: Camera, size: tuple[int, int], scene: DeviceScene, error: float = 0) -> None:
+        self._error = error  # in pixels, that the rasteriser may make by drawing coarser levels
         self.size, self.eye = size, camera.eye - scene.origin
         if np.abs(self.eye).max() > MAX_SIZE:
             raise InputError(f"the camera is over {MAX_SIZE:g} m from the scene")
@@ -43,6 +44,7 @@ class Lens:
             *self.size,
             self._near,
             footprint,
+            self._error * self._step,
         )
 
 

@@ -10,8 +10,11 @@ def hybrid(shot: Shot, passes: Passes) -> Array:
     spp, bounces = shot.settings.spp, shot.settings.bounces
     for sample, jitter in zip(shot.samples(), jitters(spp, shot.seed), strict=True):
         view = shot.lens.view(jitter, spp)
-        gbuffer = passes.gbuffer(view, shot.previous.projection(jitter), shot.seed ^ sample)
-        passes.tracer(shot.world, shot.lights, view, gbuffer, passes.film, bounces, shot.seed, sample)
+        with shot.stage("gbuffer"):
+            gbuffer = passes.gbuffer(shot.scene)(view, shot.previous.projection(jitter), shot.seed ^ sample)
+        with shot.stage("light"):
+            passes.tracer(shot.world, shot.lights, view, gbuffer, passes.film, bounces, shot.seed, sample)
     if shot.settings.denoise:
-        return passes.denoiser(passes.film, spp, gbuffer, shot.lens.eye - shot.previous.eye)
+        with shot.stage("denoise"):
+            return passes.denoiser(passes.film, spp, gbuffer, shot.lens.eye - shot.previous.eye)
     return mean_light(passes.film, spp)

@@ -12,6 +12,7 @@ from sandbox.frames.display import metered_exposure, show_channel, show_radiance
 from sandbox.frames.settings import Settings
 from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Lighting
+from sandbox.streaming.record import Record
 
 
 class Image:
@@ -43,7 +44,10 @@ class Image:
 
 
 class Picture(Image):
-    """A rendered frame: `linear` is radiance. `notes` say what was chosen on the caller's behalf."""
+    """A rendered frame: `linear` is radiance. `notes` say what was chosen on the caller's behalf.
+
+    If it was streamed, `record` says what that cost.
+    """
 
     def __init__(
         self,
@@ -53,11 +57,12 @@ class Picture(Image):
         lighting: Lighting,
         backend: str,
         channels: Mapping[str, Callable[[], np.ndarray]],
+        record: Record | None = None,
     ) -> None:
         super().__init__(linear, partial(show_radiance, stops=settings.exposure))
         self.camera, self.settings, self.lighting, self.backend = camera, settings, lighting, backend
         self.notes: list[str] = []
-        self._channels = channels
+        self._channels, self.record = channels, record
 
     @cached_property
     def exposure(self) -> float:

@@ -1,6 +1,7 @@
 """Rendering one scene frame after frame."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache, partial
 from typing import Any
 
@@ -18,13 +19,16 @@ from sandbox.errors import InputError
 from sandbox.frames.hybrid import hybrid
 from sandbox.frames.picture import Picture
 from sandbox.frames.reference import reference
-from sandbox.frames.settings import Settings
+from sandbox.frames.settings import LOD_FROM, Settings
 from sandbox.frames.shot import Passes, Shot
+from sandbox.policies.request import AnyPolicy
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
+from sandbox.streaming.settings import Streaming
+from sandbox.streaming.streamer import Streamer
 
 _FRAMES = {"hybrid": hybrid, "reference": reference}
 
@@ -32,7 +36,8 @@ _FRAMES = {"hybrid": hybrid, "reference": reference}
 class Renderer:
     """Keeps its buffers between frames, and the denoiser blends each with up to `history` - 1 before it.
 
-    It takes the fields of `Settings` as keywords, and chooses no camera and adds no light by itself.
+    It takes the fields of `Settings` and of `Streaming` as keywords. Given a policy or one of the latter it
+    has a `streamer`; otherwise all is resident. It chooses no camera and adds no light by itself.
     """
 
     def __init__(
@@ -40,30 +45,39 @@ class Renderer:
         scene: Scene,
         lighting: Lighting | None = None,
         *,
+        policy: AnyPolicy | str | None = None,
         history: int = 8,
         backend: str = "auto",
         **settings: Any,
     ) -> None:
-        self.scene, self.lighting, self.settings = scene, lighting or Lighting(), Settings(**settings)
-        self.frame_number = 0
-        self._history = checks.whole(history, "history", 1, 1024)
+        self.scene, self.lighting, self.frame_number = scene, lighting or Lighting(), 0
+        self.settings, streaming = split_settings(policy, settings)
+        self._passes = Passes(self.settings.size, checks.whole(history, "history", 1, 1024))
         self._device = use_backend(backend)
-        self._passes: Passes | None = None
+        self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
+        self.on_levels: Callable[[int, int], None] | None = None  # told how far the making of LODs has come
         self._camera: Camera | None = None
-        self._lights: tuple[Lighting, Lights] | None = None
+        self._lights: tuple[tuple[object, ...], Lights] | None = None
 
     def render(self, camera: Camera, on_sample: Callable[[int], None] = lambda sample: None) -> Picture:
         """The next frame. `on_sample` is told each sample's number before it is taken."""
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
-        uploaded, settings = on_device(self.scene, camera.eye), self.settings
-        if self._passes is None or self._passes.scene is not uploaded:
-            self._passes, self._lights = Passes(uploaded, settings.size, self._history), None
-        if self._lights is None or self._lights[0] is not self.lighting:
-            self._lights = self.lighting, upload_lights(self.lighting, uploaded.emitters, uploaded.origin)
-        lens, previous = (Lens(c, settings.size, uploaded) for c in (camera, self._camera or camera))
+        settings, record = self.settings, None
+        if self.streamer:
+            self.streamer.catalog.on_progress = self.on_levels
+            record = self.streamer.step(camera, settings.size)
+        uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
+        error = settings.raster_error
+        if error is None:
+            error = 0.5 * (self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
+        if error:
+            uploaded.add_levels(self.on_levels)
+        world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world
+        lens, previous = (Lens(c, settings.size, uploaded, error) for c in (camera, self._camera or camera))
         seed = int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1)
-        shot = Shot(all_resident(uploaded).world, self._lights[1], lens, previous, settings, seed, on_sample)
+        lights, seconds = self._lights_on(uploaded), record.seconds if record else None
+        shot = Shot(uploaded, world, lights, lens, previous, settings, seed, on_sample, seconds)
         image = _FRAMES[settings.frame](shot, self._passes)
         self._camera, self.frame_number = camera, self.frame_number + 1
 
@@ -71,10 +85,34 @@ class Renderer:
         film, size = self._passes.film, settings.size
         direct = parts.mean_light(film, settings.spp, range(parts.BOUNCED))
         indirect = parts.mean_light(film, settings.spp, [parts.BOUNCED])
-        gbuffer = cache(partial(_gbuffer_rows, uploaded, lens, previous, seed))
+        gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, lens, previous, seed))
         channels = {"direct": partial(_read, direct, size), "indirect": partial(_read, indirect, size)}
         channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
-        return Picture(_read(image, size), camera, settings, self.lighting, self._device, channels)
+        return Picture(_read(image, size), camera, settings, self.lighting, self._device, channels, record)
+
+    def _lights_on(self, scene: DeviceScene) -> Lights:
+        made_from = (self.lighting, scene.emitters)
+        if self._lights is None or any(new is not old for new, old in zip(made_from, self._lights[0], strict=True)):
+            lights, settings = upload_lights(self.lighting, scene.emitters, scene.origin), self.settings
+            lights.ray_length = settings.ray_length or lights.ray_length
+            lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
+            self._lights = made_from, lights
+        return self._lights[1]
+
+
+def split_settings(policy: AnyPolicy | str | None, keywords: dict[str, Any]) -> tuple[Settings, dict[str, Any] | None]:
+    """The frame's settings, and the streamer's if there is to be one."""
+    own = {setting.name for setting in fields(Settings)}
+    known = {"tags", *(setting.name for setting in fields(Streaming))}
+    if unknown := keywords.keys() - own - known:
+        raise InputError(f"there is no setting called {min(unknown)!r}; there are {', '.join(sorted(own | known))}")
+    settings = Settings(**{name: keywords[name] for name in keywords.keys() & own})
+    streaming = {name: keywords[name] for name in keywords.keys() & known}
+    if policy is None and all(value is None for value in streaming.values()):
+        return settings, None
+    if settings.frame == "reference":
+        raise InputError("the reference frame has everything resident, so it takes no policy and no budget")
+    return settings, streaming
 
 
 def _read(image: Array, size: tuple[int, int]) -> np.ndarray:
@@ -85,8 +123,10 @@ def _columns(rows: Callable[[], np.ndarray], columns: Any) -> np.ndarray:
     return np.ascontiguousarray(rows()[..., columns])
 
 
-def _gbuffer_rows(scene: DeviceScene, lens: Lens, previous: Lens, seed: int) -> np.ndarray:
-    gbuffer = Passes(scene, lens.size, 1).gbuffer(lens.view(), previous.projection(), seed)
+def _gbuffer_rows(scene: DeviceScene, edits: int, lens: Lens, previous: Lens, seed: int) -> np.ndarray:
+    if scene.edits != edits:
+        raise InputError("ask for a picture's GBuffer channels before instances are moved again")
+    gbuffer = Passes(lens.size, 1).gbuffer(scene)(lens.view(), previous.projection(), seed)
     rows = Array(gbuffer.words.length, width=CHANNEL_COUNT)
     unpack_channels(gbuffer, rows.length, rows)
     return _read(rows, lens.size)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
+from sandbox.scene.lighting import MAX_LIGHT
 
 FRAMES = ("hybrid", "reference")
 CHANNELS = (
@@ -11,6 +12,7 @@ CHANNELS = (
     *("albedo", "specular", "normal", "emission", "motion"),
     *("roughness", "metallic", "occlusion", "subsurface", "mask", "depth"),
 )
+LOD_FROM = 20_000_000
 MAX_SIDE, MAX_PIXELS = 16_384, 7680 * 4320
 
 
@@ -22,6 +24,14 @@ class Settings:
     seed: int = field(default=0, metadata={"help": "of all random numbers"})
     frame: str = field(default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"})
     denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
+    ray_length: float | None = field(default=None, metadata={"help": "of GI rays; shadow rays go all the way"})
+    miss: tuple[float, float, float] | None = field(
+        default=None, metadata={"help": "the radiance that a GI ray finds if it meets nothing; or else the sky"}
+    )
+    raster_error: float | None = field(
+        default=None,
+        metadata={"help": f"that the rasteriser's LOD may make; or else 0, and 0.5 above {LOD_FROM:,} triangles"},
+    )
     exposure: float | None = field(
         default=None,
         metadata={"help": "in stops, 0 showing a radiance of 0.18 as middle grey; or else metered"},
@@ -40,5 +50,11 @@ class Settings:
         )
         if self.frame not in FRAMES:
             raise InputError(f"there is no frame called {self.frame!r}; the frames are {', '.join(FRAMES)}")
+        for name, low in (("ray_length", 1e-9), ("raster_error", 0)):
+            if vars(self)[name] is not None:
+                vars(self)[name] = checks.number(vars(self)[name], name, low, 1e30)
+        if self.miss is not None:
+            miss = checks.shaped(self.miss, "miss", (3,))
+            vars(self).update(miss=tuple(checks.number(value, "miss", 0, MAX_LIGHT) for value in miss))
         if self.exposure is not None:
             vars(self).update(exposure=checks.number(self.exposure, "the exposure", -60, 60))

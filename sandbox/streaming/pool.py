@@ -5,8 +5,7 @@ import bisect
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.bvh.layout import GRAIN, MAX_POOL_BYTES
-from sandbox.errors import InputError
+from kernels.bvh.layout import GRAIN
 
 
 class PoolFull(MemoryError):
@@ -15,13 +14,16 @@ class PoolFull(MemoryError):
 
 class Pool:
     def __init__(self, nbytes: int) -> None:
-        if nbytes > MAX_POOL_BYTES:
-            raise InputError(
-                f"a BVH of {nbytes / 2**20:,.0f} MB is over the limit of {MAX_POOL_BYTES / 2**20:,.0f} MB"
-            )
         self.capacity = self.free_bytes = int(nbytes) // GRAIN * GRAIN
         self.words = Array((self.capacity + GRAIN) // 4, np.int32)  # a leaf's spare lanes read past its end
         self._gaps = [(0, self.capacity)]  # as (begin, end), in order, none touching another
+
+    def grow(self, nbytes: int) -> None:
+        old, end = self.words, self.capacity
+        self.capacity = max(nbytes // GRAIN * GRAIN, end)
+        self.words = Array((self.capacity + GRAIN) // 4, np.int32)
+        self.words.copy_from(old, 0, 0, old.length)
+        self.release(end, self.capacity - end)
 
     def take(self, sizes: np.ndarray) -> np.ndarray:
         """Where each of these blocks starts. If they do not all fit, none is taken."""
@@ -47,11 +49,14 @@ class Pool:
         self.free_bytes += size
 
     def compact(self) -> tuple[np.ndarray, np.ndarray, int]:
-        """Slide all blocks down, leaving one gap. Gives where runs began, how far each went, and the bytes moved."""
+        """Slide all blocks down. Gives where runs of them began, how far each went, and the bytes moved."""
         begins, ends = np.array([(0, 0), *self._gaps], np.int64).T
         drops, sizes = np.cumsum(ends - begins), np.append(begins[1:], self.capacity) - ends
         spare = Array(min(int(sizes[1:].max(initial=4)), 2**24) // 4, np.int32)
         for source, drop, size in zip(ends[1:].tolist(), drops[1:].tolist(), sizes[1:].tolist(), strict=True):
-            self.words.move(source // 4, (source - drop) // 4, size // 4, spare)
+            for first in range(source // 4, (source + size) // 4, spare.length):  # the two places may overlap
+                count = min(spare.length, (source + size) // 4 - first)
+                spare.copy_from(self.words, first, 0, count)
+                self.words.copy_from(spare, 0, first - drop // 4, count)
         self._gaps = [(self.capacity - self.free_bytes, self.capacity)]
         return ends, drops, int(sizes[1:].sum())

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
 from kernels.bvh.queries import describe_hits, prepare_rays
-from kernels.bvh.rays import Hits, Rays
+from kernels.bvh.rays import Hits, Rays, World
 from kernels.bvh.traverse import trace_any, trace_closest
 from kernels.runtime import device
 from sandbox.device.backend import use_backend
-from sandbox.device.scene import on_device
+from sandbox.device.scene import DeviceScene, on_device
 from sandbox.errors import InputError
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
@@ -41,10 +41,20 @@ class RayCaster:
     def __init__(self, scene: Scene, *, backend: str = "auto", near: ArrayLike | None = None) -> None:
         use_backend(backend)
         uploaded = on_device(scene, near)
-        resident, shapes = all_resident(uploaded), uploaded.shapes
+        resident = all_resident(uploaded)
         self.blas_bytes, self.top_bytes = resident.blas_bytes, resident.top_bytes
-        self._world = resident.world
-        self._frame = Array.of([uploaded.origin, [uploaded.size / 2, 0, 0]], np.float64)
+        self._aim_at(uploaded, resident.world)
+
+    @classmethod
+    def over(cls, uploaded: DeviceScene, world: World) -> "RayCaster":
+        """Against a BVH that is already built."""
+        caster = cls.__new__(cls)
+        caster._aim_at(uploaded, world)
+        return caster
+
+    def _aim_at(self, uploaded: DeviceScene, world: World) -> None:
+        self._world, shapes = world, uploaded.shapes
+        self._frame = Array.of(np.array([uploaded.origin, np.full(3, uploaded.size / 2)]), np.float64)
         self._first_triangles = Array.of(shapes.first_triangles, np.int32)
         self._owners = Array.of(np.stack([shapes.owners, shapes.flipped], axis=1), np.int32)
         self._buffers = _Buffers(0)
@@ -63,7 +73,7 @@ class RayCaster:
             )
             b.numbers.read_into(numbers[part])
             b.reals.read_into(reals[part])
-        return Intersections(np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), *numbers.T, reals[:, 1:])
+        return Intersections(np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), numbers[:, 0], numbers[:, 1], reals[:, 1:])
 
     def occluded(self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf) -> np.ndarray:
         """Whether each ray meets anything with 0 < t < max_t."""

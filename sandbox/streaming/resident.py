@@ -1,7 +1,10 @@
 """The two-level BVH with all of a scene resident."""
 
+import weakref
+
 import numpy as np
 
+from kernels.bvh.rays import World
 from kernels.bvh.braid import open_largest
 from kernels.bvh.forest import LINK_BYTES, TILE_BYTES, blas_bytes, tile_bytes
 from sandbox.device.scene import DeviceScene
@@ -29,8 +32,12 @@ class Resident:
         entries = entry_records(shapes.transforms[placed], placed)
         keys, entered = tile_keys(boxes, tile_size, np.zeros(3)), np.arange(len(parts)) < len(placed)
         structure.build(members=Members(keys, boxes, parts, entered, entries, parts))
-        self.world, self.tiles = structure.world, len(structure.tiles)
+        self._bvh, self._scene, self.tiles = structure.bvh, weakref.proxy(scene), len(structure.tiles)
         self.blas_bytes, self.top_bytes = structure.blas_bytes, structure.nbytes - structure.blas_bytes
+
+    @property
+    def world(self) -> World:
+        return self._scene.world(self._bvh)
 
 
 def all_resident(scene: DeviceScene) -> Resident:

@@ -1,14 +1,17 @@
-"""The two-level BVH in a pool: a tree for each resident mesh, one for each tile, and one that joins the tiles."""
+"""The two-level BVH in a pool: a tree for each resident shape and each tile, and one that joins the tiles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
 from kernels.bvh.build import Builder
 from kernels.bvh.forest import Blocks, blas_bytes, build_forest, tile_bytes
 from kernels.bvh.layout import (
+    ALWAYS,
     ENTRY_BYTES,
+    MAX_POOL_BYTES,
     LINK_ROW,
     NODE_ROWS,
     NOTHING,
@@ -17,9 +20,10 @@ from kernels.bvh.layout import (
     node_width,
     row_bytes,
 )
-from kernels.bvh.rays import World
 from kernels.bvh.relocate import Moves, mend_links, moved_links
+from kernels.core.geometry import BAKED
 from sandbox.device.scene import DeviceScene
+from sandbox.errors import InputError
 from sandbox.streaming.pool import Pool, PoolFull
 
 NONE = np.empty(0, np.int64)
@@ -56,21 +60,23 @@ def tile_keys(boxes: np.ndarray, tile_size: float, origin: np.ndarray) -> np.nda
 
 
 class Structure:
-    def __init__(self, scene: DeviceScene, nbytes: int) -> None:
-        self.scene, self.pool = scene, Pool(nbytes)
+    def __init__(self, scene: DeviceScene, nbytes: int | None) -> None:
+        """The pool has this size; with None, it grows as it must."""
+        self.pool, self._grows = Pool(min(nbytes or 0, MAX_POOL_BYTES)), nbytes is None
         self.bvh = Bvh.over(self.pool.words)
-        self.starts = np.full(
-            len(scene.shapes.triangle_counts), -1
-        )  # of each shape's block; -1 if it has none
-        self.roots = np.full(len(self.starts), NOTHING)
+        self.starts = self.roots = self.shape_bytes = NONE  # of each shape's block; its start is -1 if it has none
         self.tiles: dict[int, _Tile] = {}
-        self.blas_bytes = self.bytes_moved = 0
+        self.blas_bytes = self.triangles = self.bytes_moved = 0
         self.builder: Builder | None = None
         self._joint: _Tile | None = None
+        self.follow(scene)
 
-    @property
-    def world(self) -> World:
-        return World(self.bvh, self.scene.geometry, self.scene.materials)
+    def follow(self, scene: DeviceScene) -> None:
+        """Take in a scene's new shapes."""
+        self.scene = scene
+        if added := len(scene.shapes.meshes) - len(self.starts):
+            self.starts, self.roots = np.append(self.starts, [-1] * added), np.append(self.roots, [NOTHING] * added)
+            self.shape_bytes = blas_bytes(scene.shapes.triangle_counts)
 
     @property
     def nbytes(self) -> int:
@@ -80,11 +86,12 @@ class Structure:
         """The tiles that held them must be cleared before the next trace."""
         if (self.starts[shapes] < 0).any():
             raise ValueError("a shape is not resident")
-        sizes = blas_bytes(self.scene.shapes.triangle_counts[shapes])
+        sizes = self.shape_bytes[shapes]
         for start, size in zip(self.starts[shapes].tolist(), sizes.tolist(), strict=True):
             self.pool.release(start, size)
         self.starts[shapes], self.roots[shapes] = -1, NOTHING
         self.blas_bytes -= int(sizes.sum())
+        self.triangles -= int(self.scene.shapes.triangle_counts[shapes].sum())
 
     def clear_tiles(self, keys: np.ndarray) -> None:
         """Rays meet nothing from now until the next `build`, which joins the tiles again."""
@@ -113,11 +120,12 @@ class Structure:
         if joined := len(self.tiles) + len(keys):
             sizes, entries = np.append(sizes, joined), np.append(entries, 0)
 
-        starts = self._take(np.concatenate([blas_bytes(counts), tile_bytes(sizes, entries)]))
+        starts = self._take(np.concatenate([self.shape_bytes[shapes], tile_bytes(sizes, entries)]))
         meshes = Blocks.of_meshes(starts[: len(shapes)], counts)
         tiles = Blocks.of_tiles(starts[len(shapes) :], sizes, entries)
         self.starts[shapes], self.roots[shapes] = meshes.starts, meshes.roots()
-        self.blas_bytes += int(blas_bytes(counts).sum())
+        self.blas_bytes += int(self.shape_bytes[shapes].sum())
+        self.triangles += int(counts.sum())
 
         links = self.roots[members.shapes] if members.parts is None else members.parts
         records = members.entries.copy()
@@ -166,8 +174,14 @@ class Structure:
         try:
             return self.pool.take(sizes)
         except PoolFull:
-            if sizes.sum() > self.pool.free_bytes:
+            needed = self.nbytes + int(sizes.sum())
+            if needed > self.pool.capacity and not self._grows and self.pool.capacity < MAX_POOL_BYTES:
                 raise
+        if needed > MAX_POOL_BYTES:
+            raise InputError(f"a BVH of {needed / 2**20:,.0f} MB is over the limit of {MAX_POOL_BYTES / 2**20:,.0f} MB")
+        if self._grows and 1.25 * needed > self.pool.capacity:
+            self.pool.grow(min(int((1.5 if self.nbytes else 1.05) * needed), MAX_POOL_BYTES))
+            self.bvh = replace(Bvh.over(self.pool.words), root=self.bvh.root)
         self._compact()
         return self.pool.take(sizes)
 
@@ -175,6 +189,8 @@ class Structure:
         """Close the gaps between blocks. Trees are moved and their links mended; none is built again."""
         sources, drops, moved = self.pool.compact()
         moves = Moves(len(sources), Array.of(sources, np.int32), Array.of(drops, np.int32))
+        if moved == 0:
+            return
         self.bytes_moved += moved
         shapes, held = np.flatnonzero(self.starts >= 0), list(self.tiles.values())
         starts, counts, entries, roots = (
@@ -204,9 +220,10 @@ class Structure:
         )
 
 
-def entry_records(transforms: np.ndarray, instances: np.ndarray) -> np.ndarray:
+def entry_records(transforms: np.ndarray, instances: np.ndarray, baked: ArrayLike = False, roles: ArrayLike = ALWAYS) -> np.ndarray:
     """`Members.entries` for instances with these (n, 3, 4) transforms."""
     records = np.zeros((len(transforms), 4, 4), np.float32)
     records[:, :3, :3], records[:, :3, 3] = np.linalg.inv(transforms[:, :, :3]), transforms[:, :, 3]
-    records.view(np.int32)[:, 3, 1] = instances
+    words = records.view(np.int32)[:, 3]
+    words[:, 1], words[:, 2], words[:, 3] = np.where(baked, BAKED, instances), instances, roles
     return records

@@ -1,16 +1,9 @@
-"""Holding a RayCaster to the brute force, and giving it a BVH of the test's own making."""
-
-from unittest import mock
+"""Holding a RayCaster to the brute force."""
 
 import numpy as np
 
 from sandbox import RayCaster
 from tests.oracles import ROUNDING, brute_force, scene_size, world_triangles
-
-
-def caster_over(scene, resident):
-    with mock.patch("sandbox.streaming.raycaster.all_resident", return_value=resident):
-        return RayCaster(scene)
 
 
 def assert_on_their_triangles(scene, hits, origins, directions):

@@ -1,7 +1,5 @@
 """Trees in a pool: each keeps to its own memory, and can be freed, moved and built again."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,7 +10,7 @@ from sandbox import RayCaster, Scene
 from sandbox.device.scene import on_device
 from sandbox.streaming.pool import Pool, PoolFull
 from sandbox.streaming.structure import Members, Structure, entry_records, tile_keys
-from tests.bvh.casting import assert_matches_brute_force, assert_same_hits, caster_over
+from tests.bvh.casting import assert_matches_brute_force, assert_same_hits
 from tests.oracles import loose_mesh, random_corners, random_rays, random_transform
 
 POISON = 0x7FC0DEAD
@@ -35,8 +33,8 @@ def link_all(structure, tile_size=2.0):
     structure.build(members=Members(keys, boxes, uploaded.shapes.of_instance[held], entered, entries))
 
 
-def caster_of(scene, structure):
-    return caster_over(scene, SimpleNamespace(world=structure.world, blas_bytes=0, top_bytes=0))
+def caster_of(structure):
+    return RayCaster.over(structure.scene, structure.scene.world(structure.bvh))
 
 
 def scene_of(counts, seed=0):
@@ -85,7 +83,7 @@ def test_a_tile_keeps_to_its_own_block(kind, count):
     link_all(structure, 1e6)
     assert (structure.pool.words.read()[structure.nbytes // 4 :] == POISON).all()
     rays = random_rays(rng, scene, 200)
-    assert_same_hits(caster_of(scene, structure).intersect(*rays), RayCaster(scene).intersect(*rays))
+    assert_same_hits(caster_of(structure).intersect(*rays), RayCaster(scene).intersect(*rays))
 
 
 def test_a_real_scene_takes_at_most_64_bytes_a_triangle_with_its_top_level(assets):
@@ -104,7 +102,7 @@ def test_what_the_memory_held_before_does_not_matter():
     structure.build(np.arange(5))
     link_all(structure)
     rays = random_rays(np.random.default_rng(2), scene, 500)
-    assert_matches_brute_force(scene, *rays, caster=caster_of(scene, structure))
+    assert_matches_brute_force(scene, *rays, caster=caster_of(structure))
 
 
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
@@ -126,8 +124,8 @@ def test_any_sequence_of_builds_and_frees_equals_a_fresh_build(steps):
         fresh.build(np.array(sorted(held), int))
         link_all(fresh)
         assert structure.nbytes == fresh.nbytes
-        hits = caster_of(scene, structure).intersect(*rays)
-        assert_same_hits(hits, caster_of(scene, fresh).intersect(*rays))
+        hits = caster_of(structure).intersect(*rays)
+        assert_same_hits(hits, caster_of(fresh).intersect(*rays))
         assert set(hits.instance) <= {-1, *resident_instances(structure)}
 
 
@@ -139,10 +137,10 @@ def test_trees_and_tiles_are_moved_to_make_room_for_a_large_tree():
     structure.evict(np.array([0, 4]))
     link_all(structure)
     rays = random_rays(np.random.default_rng(4), scene, 2000)
-    before = caster_of(scene, structure).intersect(*rays)
+    before = caster_of(structure).intersect(*rays)
     structure.build(np.array([7]))
     assert structure.bytes_moved > 0 and len(set(before.instance)) > 5
-    assert_same_hits(caster_of(scene, structure).intersect(*rays), before)
+    assert_same_hits(caster_of(structure).intersect(*rays), before)
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (0, 2, 1), (1, 0, 2)])

@@ -1,0 +1,60 @@
+"""The table from which emissive triangles are picked, by power."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.core.geometry import BAKED
+from kernels.lighting.lights import Emitters
+from sandbox.device.lights import cumulative
+from sandbox.device.materials import SRGB_TO_LINEAR
+from sandbox.device.shapes import Shapes
+from sandbox.errors import InputError
+from sandbox.scene.lighting import MAX_LIGHT
+from sandbox.scene.material import Material
+
+MAX_EMITTERS = 50_000_000
+
+
+def _brightness(material: Material) -> float:
+    colour = np.array(material.emission)
+    if colour.max() > MAX_LIGHT:
+        raise InputError(f"material {material.name!r}: emission must be at most {MAX_LIGHT:g}, not {colour.max():g}")
+    if material.emission_texture is not None and colour.any():
+        pixels = material.emission_texture.pixels
+        step = max(1, max(pixels.shape) // 256)
+        colour = colour * (SRGB_TO_LINEAR[pixels[::step, ::step, :3]].mean(axis=(0, 1)) + 1e-3)
+    return float(colour.sum())
+
+
+def glowing(shapes: Shapes) -> np.ndarray:
+    """Which shapes at full detail have an emissive material."""
+    return np.array([any(any(m.emission) for m in mesh.materials) for mesh in shapes.meshes[: len(shapes.chains)]])
+
+
+def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
+    """At full detail, whether they are resident or not."""
+    brightness = {material: _brightness(material) for material in materials}
+    instances = np.flatnonzero(glowing(shapes)[shapes.of_instance] & shapes.present)
+    instances = instances[np.argsort(shapes.of_instance[instances], kind="stable")]
+    rows, powers, count = [np.empty((0, 4), int)], [np.empty(0)], 0
+    for group in np.split(instances, np.unique(shapes.of_instance[instances], return_index=True)[1])[1:]:
+        shape = shapes.of_instance[group[0]]
+        mesh = shapes.meshes[shape]
+        ids = np.zeros(len(mesh.triangles), int) if mesh.material_ids is None else mesh.material_ids
+        levels = np.array([brightness[material] for material in mesh.materials])[ids]
+        lit = np.flatnonzero(levels)
+        count += len(lit) * len(group)
+        if count > MAX_EMITTERS:
+            raise InputError(f"the scene has over {MAX_EMITTERS:,} emissive triangles over all instances")
+        a, b, c = mesh.positions[mesh.triangles[lit].T]
+        turned = (shapes.transforms[group, :, :3] @ shapes.placings[shape, :, :3]).transpose(0, 2, 1)
+        areas = np.linalg.norm(np.cross((b - a) @ turned, (c - a) @ turned), axis=2) / 2
+        powers.append((areas * levels[lit]).ravel())
+        placed, triangles = np.where(shapes.baked[group], BAKED, group), shapes.first_triangles[shape] + lit
+        rows.append(np.stack(np.broadcast_arrays(placed[:, None], triangles, group[:, None], shape), axis=-1).reshape(-1, 4))
+    power = np.concatenate(powers)
+    kept = power > 0
+    densities = np.array(list(brightness.values())) / (power.sum() or 1)
+    return Emitters(int(kept.sum()), Array.of(np.concatenate(rows)[kept], np.int32), cumulative(power[kept]), Array.of(densities))

@@ -1,0 +1,48 @@
+"""What one frame of streaming cost."""
+
+from dataclasses import dataclass, field
+
+from sandbox.streaming.settings import MEGABYTE
+
+
+@dataclass
+class Record:
+    frame: int
+    # Within the budget.
+    bytes: int  # of both levels, at the end of the frame
+    peak_bytes: int  # while old and new levels were both held
+    blas_bytes: int
+    top_bytes: int
+    # Beside the budget.
+    free_bytes: int  # of the pool
+    scratch_bytes: int  # the builder's
+    shading_bytes: int  # attributes and textures, shared with the rasteriser
+    # What is resident.
+    instances: int
+    triangles: int  # a shared tree's count once
+    tiles: int
+    # What was done.
+    builds: int
+    triangles_built: int
+    triangles_settled: int  # built before the first frame, which no budget of work applies to
+    tiles_built: int
+    evictions: int
+    bytes_loaded: int
+    bytes_moved: int  # to close the pool's gaps
+    # Instances that do not have what the policy asked for.
+    waiting: int  # as it is not built yet
+    cut: int  # as it does not fit the budget
+    wanted_bytes: int  # the budget that would have held it all
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+    def __str__(self) -> str:
+        return (
+            f"{self.bytes / MEGABYTE:,.2f} MB resident: {self.instances:,} instances "
+            f"and {self.triangles:,} triangles in {self.tiles:,} tiles"
+        )
+
+    def cut_note(self) -> str:
+        return (
+            f"The budget cut {self.cut:,} instances that the policy asked for; "
+            f"all of them would take {self.wanted_bytes / MEGABYTE:,.2f} MB."
+        )
