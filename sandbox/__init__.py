@@ -6,51 +6,47 @@ from typing import TYPE_CHECKING, Any
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats import load
 from sandbox.frames.settings import Settings
+from sandbox.policies.request import ABSENT, Request
 from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Gradient, Lamp, Lighting
 from sandbox.scene.material import Material, Texture
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
+from sandbox.streaming.settings import Streaming
 
 if TYPE_CHECKING:
+    from sandbox import paths, policies, worlds
     from sandbox.frames.picture import Image, Picture
     from sandbox.frames.renderer import Renderer
     from sandbox.frames.trace import trace
     from sandbox.streaming.raycaster import RayCaster
+    from sandbox.streaming.streamer import Streamer
+    from sandbox.study.flight import fly
 
-# These need Taichi, which takes a while to import, so they are fetched at first use.
+# These are fetched at first use: most need Taichi, which takes a while to import.
+_PACKAGES = ("paths", "policies", "worlds")
 _LATE = {
-    "Image": "sandbox.frames.picture",
-    "Picture": "sandbox.frames.picture",
-    "Renderer": "sandbox.frames.renderer",
-    "trace": "sandbox.frames.trace",
-    "RayCaster": "sandbox.streaming.raycaster",
+    "Image": "frames.picture",
+    "Picture": "frames.picture",
+    "RayCaster": "streaming.raycaster",
+    "Renderer": "frames.renderer",
+    "Streamer": "streaming.streamer",
+    "fly": "study.flight",
+    "trace": "frames.trace",
 }
 
 __all__ = [
-    "Camera",
-    "Gradient",
-    "Image",
-    "InputError",
-    "Lamp",
-    "Lighting",
-    "Material",
-    "Mesh",
-    "Picture",
-    "RayCaster",
-    "Renderer",
-    "Scene",
-    "SceneWarning",
-    "Settings",
-    "Texture",
-    "load",
-    "trace",
+    "ABSENT", "Camera", "Gradient", "Image", "InputError", "Lamp", "Lighting", "Material", "Mesh", "Picture",
+    "RayCaster", "Renderer", "Request", "Scene", "SceneWarning", "Settings", "Streamer", "Streaming", "Texture",
+    "fly", "load", "paths", "policies", "trace", "worlds",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"sandbox.{name}")
     if name in _LATE:
-        return getattr(import_module(_LATE[name]), name)
+        return getattr(import_module(f"sandbox.{_LATE[name]}"), name)
     raise AttributeError(f"module 'sandbox' has no attribute {name!r}")
 
 

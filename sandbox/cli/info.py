@@ -3,7 +3,7 @@
 import argparse
 import json
 
-import sandbox
+from sandbox.cli.options import load_scene
 from sandbox.scene.describe import describe
 
 _MATERIALS_LISTED = 20
@@ -14,7 +14,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    facts = describe(sandbox.load(options.scene, up=options.up, scale=options.scale))
+    facts = describe(load_scene(options))
     if options.json:
         print(json.dumps(facts, indent=1))
         return

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sandbox.cli import info, trace
+from sandbox.cli.options import add_scene
 from sandbox.errors import InputError
 
 
@@ -27,13 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in (("trace", trace), ("info", info)):
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        command.add_argument("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file")
-        command.add_argument(
-            "--up", type=str.lower, choices=("y", "z"), default="y", help="the file's up axis (default: y)"
-        )
-        command.add_argument(
-            "--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)"
-        )
+        add_scene(command)
         module.add_options(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)

@@ -30,6 +30,8 @@ MAX_DRAWN_TRIANGLES = 2**32 - 1
 MAX_SIZE, MIN_SIZE = 1e9, 1e-6  # between these, float32 holds every product that kernels form
 CELL = 2048.0  # float32 resolves a tenth of a millimetre in such a cell
 
+level_listeners: list[Callable[[int, int], None]] = []  # each hears how many triangles have levels, of how many
+
 
 class DeviceScene:
     """Positions on the device are relative to `origin`, so that float32 serves a georeferenced model."""
@@ -65,12 +67,12 @@ class DeviceScene:
         for name in names:
             vars(self).pop(name, None)
 
-    def add_levels(self, progress: Callable[[int, int], None] | None = None) -> None:
+    def add_levels(self) -> None:
         """Make each shape's coarser levels, if that has not been done. Trees that are built stay valid."""
         if self.has_levels:
             return
         meshes = list(dict.fromkeys(self.shapes.meshes))
-        chains = dict(zip(meshes, lod_chains(meshes, progress), strict=True))
+        chains = dict(zip(meshes, lod_chains(meshes, _tell_listeners), strict=True))
         self.shapes, self.has_levels = self.shapes.with_levels([chains[mesh][1:] for mesh in self.shapes.meshes]), True
         self._upload_shapes()
 
@@ -166,6 +168,11 @@ class DeviceScene:
             write_at(self.draw_list.draw_boxes, (2 * draws[:, None] + np.arange(2)).ravel(), boxes)
         if self._glowing[s.of_instance[instances]].any():
             self._forget("emitters")
+
+
+def _tell_listeners(done: int, total: int) -> None:
+    for listener in level_listeners:
+        listener(done, total)
 
 
 def _moved_boxes(boxes: np.ndarray, transforms: np.ndarray, baked: np.ndarray) -> np.ndarray:

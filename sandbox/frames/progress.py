@@ -5,6 +5,7 @@ import time
 
 from kernels.launch import compile_listeners
 from kernels.runtime import ti
+from sandbox.device.scene import level_listeners
 
 
 class Progress:
@@ -20,10 +21,12 @@ class Progress:
 
     def __enter__(self) -> "Progress":
         compile_listeners.append(self._compiling)
+        level_listeners.append(self._simplifying)
         return self
 
     def __exit__(self, *exception: object) -> None:
         compile_listeners.remove(self._compiling)
+        level_listeners.remove(self._simplifying)
         if self._width:
             print("\r" + " " * self._width, end="\r", file=sys.stderr, flush=True)
 
@@ -31,10 +34,13 @@ class Progress:
         self._stage = text
         self._write(text)
 
-    def count(self, done: int, total: int) -> None:
+    def count(self, done: int, total: int, unit: str) -> None:
         if self._shown and time.monotonic() > self._due:
             ti.sync()  # or a GPU would be reported as far as it has been told to go
-            self._write(f"{self._stage}: {done} of {total} samples")
+            self._write(f"{self._stage}: {done:,} of {total:,} {unit}")
+
+    def _simplifying(self, done: int, total: int) -> None:
+        self.count(done, total, "triangles given levels of detail")
 
     def _compiling(self, name: str) -> None:
         if self._rewrites or time.monotonic() > self._due:

@@ -55,7 +55,6 @@ class Renderer:
         self._passes = Passes(self.settings.size, checks.whole(history, "history", 1, 1024))
         self._device = use_backend(backend)
         self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
-        self.on_levels: Callable[[int, int], None] | None = None  # told how far the making of LODs has come
         self._camera: Camera | None = None
         self._lights: tuple[tuple[object, ...], Lights] | None = None
 
@@ -65,14 +64,13 @@ class Renderer:
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         settings, record = self.settings, None
         if self.streamer:
-            self.streamer.catalog.on_progress = self.on_levels
             record = self.streamer.step(camera, settings.size)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error
         if error is None:
             error = 0.5 * (self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
         if error:
-            uploaded.add_levels(self.on_levels)
+            uploaded.add_levels()
         world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world
         lens, previous = (Lens(c, settings.size, uploaded, error) for c in (camera, self._camera or camera))
         seed = int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1)

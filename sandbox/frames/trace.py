@@ -17,8 +17,9 @@ from sandbox.frames.auto_light import choose_lighting
 from sandbox.frames.auto_view import choose_camera
 from sandbox.frames.picture import Picture
 from sandbox.frames.progress import Progress
-from sandbox.frames.renderer import Renderer
-from sandbox.frames.settings import Settings
+from sandbox.frames.renderer import Renderer, split_settings
+from sandbox.policies.request import AnyPolicy
+from sandbox.policies.spec import parse
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
@@ -37,24 +38,27 @@ def trace(
     sun_irradiance: float | None = None,
     sky: ArrayLike | Gradient | str | os.PathLike[str] | None = None,
     lighting: Lighting | None = None,
+    policy: AnyPolicy | str | None = None,
     backend: str = "auto",
     progress: bool | None = None,
     **settings: Any,
 ) -> Picture:
-    """Render a picture. Further keywords are the fields of `Settings`: size, spp, bounces, seed and so on.
+    """Render a picture. Further keywords are the fields of `Settings` and `Streaming`: size, spp and so on.
 
     Without a camera, it takes the file's first or finds a view; `eye`, `target` and `fov` replace a camera's.
     `sun`, `sun_irradiance` and `sky` (a radiance, a map or a map's file) replace those of `lighting`.
     With none of those four, the light suits the view. `progress` shows by default in terminals and notebooks.
     """
-    checked, notes = Settings(**settings), []
+    checked, streaming = split_settings(policy, settings)
+    notes, policy = [], None if policy is None else parse(policy)
     if not isinstance(scene, Scene):
         raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
     camera = _given_camera(scene, camera, eye=eye, target=target, fov=fov)
-    lighting = _given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
+    lighting = given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
     with Progress(progress) as status:
         status.stage(f"building the BVH on {use_backend(backend)}")
-        all_resident(on_device(scene, camera.eye if camera else None))
+        if streaming is None:
+            all_resident(on_device(scene, camera.eye if camera else None))
         if camera is None:
             status.stage("looking for a view")
             camera, kind = choose_camera(scene, checked.size[0] / checked.size[1], fov)
@@ -66,8 +70,10 @@ def trace(
             lighting, remarks = choose_lighting(scene, camera, checked)
             notes += remarks
         status.stage("tracing")
-        renderer = Renderer(scene, lighting, history=1, **settings)
-        picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp))
+        renderer = Renderer(scene, lighting, policy=policy, history=1, **settings)
+        picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp, "samples"))
+    if picture.record and picture.record.cut:
+        notes.append(picture.record.cut_note())
     picture.notes += notes
     for note in notes:
         print(note)
@@ -95,7 +101,7 @@ def _default_target(scene: Scene, eye: Point) -> np.ndarray:
     return centre - (0, 0, size) if at_centre else centre
 
 
-def _given_lighting(lighting: Lighting | None, **options: Any) -> Lighting | None:
+def given_lighting(lighting: Lighting | None, **options: Any) -> Lighting | None:
     options = {name: value for name, value in options.items() if value is not None}
     if not isinstance(lighting, Lighting | None):
         raise InputError(f"expected a Lighting, not {type(lighting).__name__}")

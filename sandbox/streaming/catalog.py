@@ -1,6 +1,6 @@
 """The pieces that are streamed: what policies may know of them, and their moves, arrivals and removals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -40,7 +40,6 @@ class Catalog:
         self.source, self.instance_count = self.pieces.source, len(scene.instance_mesh)
         found = tags_of(scene) if tags is None else tags_of(scene, tags)
         self.tags = {name: mask[self.source] for name, mask in found.items()}
-        self.on_progress: Callable[[int, int], None] | None = None
         self._scene, self._table = scene, None
         self._edits: dict[int, np.ndarray | None] = {}  # each changed piece's transform, or None if it is removed
         self._added = np.empty(0, int)  # for each added piece, one of the same mesh
@@ -65,7 +64,7 @@ class Catalog:
 
     def lod_table(self) -> LodTable:
         if self._table is None:
-            self.device.add_levels(self.on_progress)
+            self.device.add_levels()
             shapes = self.device.shapes
             triangles = shapes.triangle_counts[shapes.chains]
             counts = shapes.levels[shapes.chains[:, -1]] + 1

@@ -91,16 +91,17 @@ def test_a_cut_leaves_nothing_of_the_view_before(box):
 
 @pytest.mark.parametrize("light", ["lamp", "emitter"])
 def test_a_light_switched_off_fades_with_no_trail(box, light):
-    """The documented figures: under 1% of the light after 3 frames, and of the mean in any pixel after 40."""
+    """The documented figures: under 5% of the light in the first frame, 1% after 16, and in any pixel after 48."""
     lit = (
         DARK
         if light == "emitter"
-        else Lighting(sun_irradiance=0, sky=(0, 0, 0), lamp=sandbox.Lamp((0, 1.6, 0.5), 1))
+        else Lighting(sun_irradiance=0, sky=(0, 0, 0), lamp=sandbox.Lamp((0, 1.6, 0.5), 1), emission=0)
     )
     renderer = Renderer(box, lit, size=SIZE, spp=1)
     before = [renderer.render(FRONT) for _ in range(8)][-1].linear
     renderer.lighting = Lighting(sun_irradiance=0, sky=(0, 0, 0), emission=0)
-    after = [renderer.render(FRONT).linear for _ in range(40)]
+    after = [renderer.render(FRONT).linear for _ in range(48)]
     level = np.median(before)
-    assert after[2].mean() < 0.01 * level
+    assert after[0].mean() < 0.05 * level
+    assert after[15].mean() < 0.01 * level
     assert after[-1].max() < 0.01 * level

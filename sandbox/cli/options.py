@@ -1,0 +1,85 @@
+"""Options that several commands share. Those for settings derive from the settings' own classes."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import sandbox
+from sandbox.errors import InputError
+from sandbox.frames.settings import Settings
+from sandbox.streaming.settings import Streaming
+
+POINT: dict[str, Any] = {"type": float, "nargs": 3, "metavar": ("X", "Y", "Z")}
+_COLOUR: dict[str, Any] = {"type": float, "nargs": 3, "metavar": ("R", "G", "B")}
+_FORMS: dict[str, dict[str, Any]] = {
+    "size": {"type": int, "nargs": 2, "metavar": ("W", "H")},
+    "frame": {"metavar": "NAME"},
+    "exposure": {"type": float, "metavar": "STOPS"},
+    "ray_length": {"type": float, "metavar": "M"},
+    "raster_error": {"type": float, "metavar": "PIXELS"},
+    "miss": _COLOUR,
+}
+
+
+def add_scene(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file, or world[:seed=N,size=M]")
+    add("--up", type=str.lower, choices=("y", "z"), default="y", help="the file's up axis (default: y)")
+    add("--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)")
+
+
+def load_scene(options: argparse.Namespace) -> sandbox.Scene:
+    if not Path(options.scene).is_file() and (world := sandbox.worlds.from_spec(options.scene)):
+        if (options.up, options.scale) != ("y", 1):
+            raise InputError("--up and --scale are for files; the generated world is in metres, with Y up")
+        return world
+    return sandbox.load(options.scene, up=options.up, scale=options.scale)
+
+
+def output_name(options: argparse.Namespace, ending: str) -> str:
+    # Never just SCENE.png: that is often the scene's own texture.
+    stem = Path(options.scene).stem if Path(options.scene).is_file() else options.scene.partition(":")[0]
+    return options.output or f"{Path(stem).name}-{ending}"
+
+
+def add_rendering(parser: argparse.ArgumentParser, **defaults: Any) -> None:
+    """Picture, light and streaming. `defaults` are the command's own, where they differ from the classes'."""
+    _add_fields(parser.add_argument_group("picture"), Settings, defaults)
+    light = parser.add_argument_group("light")
+    light.add_argument("--sun", **POINT, help="the direction towards the sun")
+    light.add_argument("--sun-irradiance", type=float, metavar="E", help="facing the sun; 0 for no sun")
+    skies = light.add_mutually_exclusive_group()
+    skies.add_argument("--sky", **_COLOUR, help="a uniform sky's radiance")
+    skies.add_argument("--sky-map", dest="sky", metavar="FILE", help="an equirectangular .hdr or .exr")
+    streaming = parser.add_argument_group("streaming")
+    meaning = "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function (default: all)"
+    streaming.add_argument("--policy", metavar="SPEC", default="all", help=meaning)
+    _add_fields(streaming, Streaming, defaults)
+    parser.add_argument("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="(default: auto)")
+
+
+def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
+    for setting in dataclasses.fields(kind):
+        name, flag, form = setting.name, setting.name.replace("_", "-"), dict(setting.metadata)
+        default = defaults.get(name, setting.default)
+        if default is True:
+            group.add_argument(f"--no-{flag}", dest=name, action="store_false", default=None, help=f"do not {form['help']}")
+            continue
+        as_typed = " ".join(map(str, default)) if isinstance(default, tuple) else default
+        form["help"] += "" if default is None else f" (default: {as_typed})"
+        group.add_argument(f"--{flag}", **(_FORMS.get(name) or {"type": int, "metavar": "N"}) | form)
+
+
+def rendering(options: argparse.Namespace, output: Path) -> dict[str, Any]:
+    """The keywords that were given, for `trace` or `fly`. They are checked here, before a scene is read."""
+    keywords: dict[str, Any] = {}
+    for kind in (Settings, Streaming):
+        values = {setting.name: getattr(options, setting.name) for setting in dataclasses.fields(kind)}
+        given = {name: value for name, value in values.items() if value is not None}
+        kind(**given)
+        keywords |= given
+    if isinstance(options.sky, str) and Path(options.sky).resolve() == output.resolve():
+        raise InputError(f"cannot write {output}: it is the sky map")
+    keywords |= {name: getattr(options, name) for name in ("sun", "sun_irradiance", "sky", "backend")}
+    return keywords | {"policy": None if options.policy == "all" else sandbox.policies.parse(options.policy)}
