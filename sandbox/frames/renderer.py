@@ -53,7 +53,7 @@ class Renderer:
         self.scene, self.lighting, self.frame_number = scene, lighting or Lighting(), 0
         self.settings, streaming = split_settings(policy, settings)
         self._passes = Passes(self.settings.size, checks.whole(history, "history", 1, 1024))
-        self._device = use_backend(backend)
+        self.backend = use_backend(backend)
         self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
         self._camera: Camera | None = None
         self._lights: tuple[tuple[object, ...], Lights] | None = None
@@ -86,7 +86,7 @@ class Renderer:
         gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, lens, previous, seed))
         channels = {"direct": partial(_read, direct, size), "indirect": partial(_read, indirect, size)}
         channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
-        return Picture(_read(image, size), camera, settings, self.lighting, self._device, channels, record)
+        return Picture(_read(image, size), camera, settings, self.lighting, self.backend, channels, record)
 
     def _lights_on(self, scene: DeviceScene) -> Lights:
         made_from = (self.lighting, scene.emitters)

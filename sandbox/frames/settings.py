@@ -1,6 +1,7 @@
 """What a render is asked for. The command line's options and defaults come from here."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
@@ -12,6 +13,7 @@ CHANNELS = (
     *("albedo", "specular", "normal", "emission", "motion"),
     *("roughness", "metallic", "occlusion", "subsurface", "mask", "depth"),
 )
+FLIGHT: dict[str, Any] = {"size": (640, 360), "spp": 2, "bounces": 2}  # a video's own defaults
 LOD_FROM = 20_000_000
 MAX_SIDE, MAX_PIXELS = 16_384, 7680 * 4320
 

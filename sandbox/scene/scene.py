@@ -45,7 +45,7 @@ class Scene:
         if transforms is None:
             transforms = checks.freeze(np.tile(np.eye(4), (count, 1, 1)))
         else:
-            transforms = _affine(transforms, "transforms (one for each instance)", (count, 4, 4))
+            transforms = affine(transforms, "transforms (one for each instance)", (count, 4, 4))
         vars(self).update(meshes=meshes, instance_mesh=instance_mesh, transforms=transforms)
         self._tags = _masks({} if tags is None else tags, count)
         self._names = None if instance_names is None else tuple(instance_names)
@@ -94,7 +94,7 @@ class Scene:
 
     def transformed(self, matrix: ArrayLike) -> "Scene":
         """A scene with the same meshes, whose instances and cameras are moved by an affine 4x4 matrix."""
-        matrix = _affine(matrix, "matrix", (4, 4))
+        matrix = affine(matrix, "matrix", (4, 4))
         linear, offset = matrix[:3, :3], matrix[:3, 3]
         cameras = [
             Camera(linear @ c.eye + offset, linear @ c.target + offset, c.fov, tuple(linear @ c.up))
@@ -122,7 +122,7 @@ def _masks(tags: Mapping[str, ArrayLike], count: int) -> dict[str, np.ndarray]:
     return masks
 
 
-def _affine(values: ArrayLike, what: str, shape: tuple[int, ...]) -> np.ndarray:
+def affine(values: ArrayLike, what: str, shape: tuple[int, ...]) -> np.ndarray:
     matrices = checks.floats(values, what, np.float64, shape)
     last_rows = matrices[..., 3, :].reshape(-1, 4)
     if (last_rows == (0, 0, 0, 1)).all():
