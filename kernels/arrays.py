@@ -62,10 +62,19 @@ class Array:
 
     def copy_from(self, other: "Array", source: int, target: int, count: int) -> None:
         """Copy elements of another array of the same kind."""
-        if other.kind != self.kind or not (0 <= source <= other.length - count and 0 <= target <= self.length - count):
-            raise IndexError(f"cannot copy {count} elements from {source} of {other.length} to {target} of {self.length}")
+        if other.kind != self.kind or not (
+            0 <= source <= other.length - count and 0 <= target <= self.length - count
+        ):
+            raise IndexError(
+                f"cannot copy {count} elements from {source} of {other.length} to {target} of {self.length}"
+            )
         if self.on_gpu:
-            cuda.copy("DtoD", self.address + target * self._stride, other.address + source * self._stride, count * self._stride)
+            cuda.copy(
+                "DtoD",
+                self.address + target * self._stride,
+                other.address + source * self._stride,
+                count * self._stride,
+            )
         else:
             self.storage[target : target + count] = other.storage[source : source + count]
 

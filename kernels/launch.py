@@ -143,7 +143,9 @@ def _rebuild(kind: Any, flat: Iterator[Any]) -> Any:
     if kind is Vec3:
         return ti.lang.impl.expr_init(ti.Vector([next(flat) for _ in range(3)]))
     if dataclasses.is_dataclass(kind):
-        bundle = cast(Any, kind)(**{name: _rebuild(member, flat) for name, member in _members(cast(Any, kind))})
+        bundle = cast(Any, kind)(
+            **{name: _rebuild(member, flat) for name, member in _members(cast(Any, kind))}
+        )
         bundle._data_oriented = True  # so that assignment names it, and does not try to copy it
         return bundle
     return next(flat)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or Taichi reports to its makers over the network
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
+os.environ["TI_ENABLE_PYBUF"] = "0"  # or it announces itself in notebooks
 
 import taichi
 from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext

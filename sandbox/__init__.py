@@ -36,9 +36,31 @@ _LATE = {
 }
 
 __all__ = [
-    "ABSENT", "Camera", "Gradient", "Image", "InputError", "Lamp", "Lighting", "Material", "Mesh", "Picture",
-    "RayCaster", "Renderer", "Request", "Scene", "SceneWarning", "Settings", "Streamer", "Streaming", "Texture",
-    "fly", "load", "paths", "policies", "trace", "worlds",
+    "ABSENT",
+    "Camera",
+    "Gradient",
+    "Image",
+    "InputError",
+    "Lamp",
+    "Lighting",
+    "Material",
+    "Mesh",
+    "Picture",
+    "RayCaster",
+    "Renderer",
+    "Request",
+    "Scene",
+    "SceneWarning",
+    "Settings",
+    "Streamer",
+    "Streaming",
+    "Texture",
+    "fly",
+    "load",
+    "paths",
+    "policies",
+    "trace",
+    "worlds",
 ]
 
 

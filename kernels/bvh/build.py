@@ -3,7 +3,7 @@
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.bvh import collapse, split
+from kernels.bvh import collapse, split, sweep
 from kernels.runtime import device, start
 
 
@@ -18,7 +18,7 @@ class Builder:
         self.links = Array(capacity, np.int32)
         nodes, boxes = Array(2 * capacity, np.int32, 4), Array(2 * capacity, width=8)
         self._trees = split.BinaryTrees(self.items, capacity, nodes, boxes, 0)
-        self._least_large = device.pick(cpu=2 * split.chunk_size(), gpu=split.chunk_size())
+        self._least_large = device.pick(cpu=2 * split.chunk_size(), gpu=256)
         tasks = capacity // self._least_large + 1
         chunks = capacity // split.chunk_size() + tasks
         self._bin_sets = max(chunks + tasks, device.threads)
@@ -32,6 +32,8 @@ class Builder:
             chunk_tasks=Array(chunks, np.int32),
             small_nodes=Array(capacity, np.int32),
             counters=Array(4, np.int32),
+            item_nodes=Array(2 * capacity * device.gpu, np.int32),
+            best_splits=Array(2 * capacity * device.gpu, np.int64),
             small_size=0,
         )
         self._jobs = Array(capacity, np.int32, 8)
@@ -71,14 +73,21 @@ class Builder:
             nodes, placements, self._jobs, self._job_count, self.item_leaves, self.links
         )
         collapse.collapse_roots(self._trees, collapser, device_starts, len(counts))
-        done = 0
-        while (queued := int(self._job_count.read()[0])) > done:
-            collapse.collapse_level(self._trees, collapser, done, queued)
-            done = queued
+        # One team finishes a small batch by itself. Otherwise all threads take a level, and then the next.
+        done, queued = 0, int(np.count_nonzero(allowances))
+        if starts[-1] < device.pick(cpu=2**11, gpu=2**14):
+            collapse.collapse_jobs(self._trees, collapser, 0, queued, 0)
+            return
+        while queued > done:
+            collapse.collapse_jobs(self._trees, collapser, done, queued, queued - done)
+            done, queued = queued, int(self._job_count.read()[0])
 
     def _split(self, starts: Array, total: int) -> None:
         splitter = self._splitter
-        splitter.small_size = max(self._least_large, device.pick(cpu=total // (4 * device.threads), gpu=0))
+        # On a GPU, a small batch is bound by its count of launches, and a large one by the sweep's work.
+        splitter.small_size = max(
+            self._least_large, device.pick(cpu=total // (4 * device.threads), gpu=512 * (total < 2**16))
+        )
         splitter.counters.write([0, 0, 0, 0])
         split.add_roots(self._trees, splitter, starts, starts.length - 1)
         side = 0
@@ -86,5 +95,7 @@ class Builder:
             split.split_level(self._trees, splitter, side, counters[split.LARGE], counters[split.CHUNKS])
             side = 1 - side
         small = int(counters[split.SMALL])
-        workers = min(small, device.pick(cpu=device.threads, gpu=self._bin_sets))
-        split.split_small(self._trees, splitter, small, workers)
+        if device.gpu:
+            sweep.sweep_small(self._trees, splitter, small)
+        else:
+            split.split_small(self._trees, splitter, small, min(small, device.threads))

@@ -21,6 +21,7 @@ from kernels.bvh.layout import (
 )
 from kernels.bvh.split import BEGIN, CHILD, END, BinaryTrees
 from kernels.core.lanes import LocalArray, as_float, top_bit
+from kernels.core.teams import anyone, team_size
 from kernels.launch import func, simd_kernel
 from kernels.runtime import Static, device, ti
 
@@ -114,62 +115,76 @@ def _cut_evenly(size: int, nodes: int, children: Static, sizes: Static) -> int:
 
 
 @simd_kernel
-def collapse_level(trees: BinaryTrees, c: Collapser, first_job: int, end_job: int) -> None:
-    ti.loop_config(block_dim=device.pick(cpu=32, gpu=64))
-    for j in range(first_job, end_job):
-        width, job = node_width(), c.jobs[j]
-        node, begin, size, row, tree, stacked = job[0], job[1], job[2] - job[1], job[3], job[4], job[5]
-        are_links = begin >= trees.first_link
-        small, fewest = ti.select(are_links, 1, leaf_size()), _fewest_nodes(size, are_links)
-        children, sizes = LocalArray(node_width()), LocalArray(node_width())
+def collapse_jobs(trees: BinaryTrees, c: Collapser, first_job: int, end_job: int, threads: int) -> None:
+    """Make these nodes with this many threads. With 0, one team makes them and all that are below them."""
+    ti.loop_config(block_dim=device.pick(cpu=32, gpu=team_size()))
+    for thread in range(ti.select(threads > 0, threads, team_size())):
+        first, end, stride = first_job, end_job, ti.select(threads > 0, threads, team_size())
+        while first < end:
+            for turn in range((end - first - thread + stride - 1) // stride):
+                _make_node(trees, c, first + thread + turn * stride)
+            first = end
+            if threads == 0:
+                anyone(0)
+                end = ti.atomic_add(c.job_count[0], 0)
+                anyone(0)
 
-        count, surplus, in_nodes = 1, 0, 0
-        levels_if_even = top_bit(size) // top_bit(width) + 1
-        if (node != _NO_NODE) & (stacked + (width - 1) * (levels_if_even + 1) <= stack_share()):
-            count = _open_largest(trees, node, small, children, sizes)
-        for attempt in range(2):
-            if (attempt == 1) | (count == 1):
-                count = _cut_evenly(size, ti.max(fewest, 1), children, sizes)
-            saved, in_nodes = fewest - 1, 0
-            for k in range(count):
-                saved -= _fewest_nodes(sizes.at[k], are_links)
-                in_nodes += ti.select(sizes.at[k] > small, sizes.at[k] + _HEAD_START, 0)
-            surplus = job[6] + saved
-            if surplus >= 0:
-                break
-        inner, shares = 0, LocalArray(node_width())  # a bit for each child that is a node
+
+@func
+def _make_node(trees: BinaryTrees, c: Collapser, j: int) -> None:
+    width, job = node_width(), c.jobs[j]
+    node, begin, size, row, tree, stacked = job[0], job[1], job[2] - job[1], job[3], job[4], job[5]
+    are_links = begin >= trees.first_link
+    small, fewest = ti.select(are_links, 1, leaf_size()), _fewest_nodes(size, are_links)
+    children, sizes = LocalArray(node_width()), LocalArray(node_width())
+
+    count, surplus, in_nodes = 1, 0, 0
+    levels_if_even = top_bit(size) // top_bit(width) + 1
+    if (node != _NO_NODE) & (stacked + (width - 1) * (levels_if_even + 1) <= stack_share()):
+        count = _open_largest(trees, node, small, children, sizes)
+    for attempt in range(2):
+        if (attempt == 1) | (count == 1):
+            count = _cut_evenly(size, ti.max(fewest, 1), children, sizes)
+        saved, in_nodes = fewest - 1, 0
         for k in range(count):
-            if sizes.at[k] > small:
-                weight = sizes.at[k] + _HEAD_START
-                shares.at[k] = ti.min(int(float(surplus) * weight / in_nodes + 0.5), surplus)
-                surplus, in_nodes = surplus - shares.at[k], in_nodes - weight
-                inner |= ti.select(_fewest_nodes(sizes.at[k], are_links) + shares.at[k] > 0, 1 << k, 0)
-        next_job, next_row = 0, 0
-        if inner:
-            next_job = ti.atomic_add(c.job_count[0], ti.math.popcnt(inner))
-            next_row = ti.atomic_add(c.placements[tree][NEXT_ROW], NODE_ROWS * ti.math.popcnt(inner))
+            saved -= _fewest_nodes(sizes.at[k], are_links)
+            in_nodes += ti.select(sizes.at[k] > small, sizes.at[k] + _HEAD_START, 0)
+        surplus = job[6] + saved
+        if surplus >= 0:
+            break
+    inner, shares = 0, LocalArray(node_width())  # a bit for each child that is a node
+    for k in range(count):
+        if sizes.at[k] > small:
+            weight = sizes.at[k] + _HEAD_START
+            shares.at[k] = ti.min(int(float(surplus) * weight / in_nodes + 0.5), surplus)
+            surplus, in_nodes = surplus - shares.at[k], in_nodes - weight
+            inner |= ti.select(_fewest_nodes(sizes.at[k], are_links) + shares.at[k] > 0, 1 << k, 0)
+    next_job, next_row = 0, 0
+    if inner:
+        next_job = ti.atomic_add(c.job_count[0], ti.math.popcnt(inner))
+        next_row = ti.atomic_add(c.placements[tree][NEXT_ROW], NODE_ROWS * ti.math.popcnt(inner))
 
-        for k in range(width):
-            box, link, slack = empty_box(), NOTHING, 0.0
-            if k < count and sizes.at[k] > 0:
-                child, low = children.at[k], begin
-                if child == _NO_NODE:
-                    begin += sizes.at[k]
-                    for i in range(low, begin):
-                        box = ti.min(box, trees.items[i])
-                else:
-                    box, low = trees.boxes[child], trees.nodes[child][BEGIN]
-                slack, high = (
-                    -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6]),
-                    low + sizes.at[k],
-                )
-                if inner & (1 << k):
-                    below = stacked + count - 1
-                    c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, below, shares.at[k], 0])
-                    link, next_job, next_row = next_row, next_job + 1, next_row + NODE_ROWS
-                else:
-                    link = _make_leaf(trees, c, tree, low, high)
-            for axis in ti.static(range(3)):
-                c.nodes[row + 2 * axis][k] = box[axis] - slack
-                c.nodes[row + 2 * axis + 1][k] = slack - box[axis + 4]
-            c.nodes[row + LINK_ROW][k] = as_float(link)
+    for k in range(width):
+        box, link, slack = empty_box(), NOTHING, 0.0
+        if k < count and sizes.at[k] > 0:
+            child, low = children.at[k], begin
+            if child == _NO_NODE:
+                begin += sizes.at[k]
+                for i in range(low, begin):
+                    box = ti.min(box, trees.items[i])
+            else:
+                box, low = trees.boxes[child], trees.nodes[child][BEGIN]
+            slack, high = (
+                -SLACK * ti.min(box[0], box[1], box[2], box[4], box[5], box[6]),
+                low + sizes.at[k],
+            )
+            if inner & (1 << k):
+                below = stacked + count - 1
+                c.jobs[next_job] = ti.Vector([child, low, high, next_row, tree, below, shares.at[k], 0])
+                link, next_job, next_row = next_row, next_job + 1, next_row + NODE_ROWS
+            else:
+                link = _make_leaf(trees, c, tree, low, high)
+        for axis in ti.static(range(3)):
+            c.nodes[row + 2 * axis][k] = box[axis] - slack
+            c.nodes[row + 2 * axis + 1][k] = slack - box[axis + 4]
+        c.nodes[row + LINK_ROW][k] = as_float(link)

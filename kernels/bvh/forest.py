@@ -84,15 +84,20 @@ def build_forest(
 ) -> None:
     """Build trees over runs of triangles, and over runs of links with their boxes."""
     triangles = int(meshes.counts.sum())
-    runs = Array.of(np.cumsum(meshes.counts) - meshes.counts, np.int32), Array.of(first_triangles, np.int32)
-    _box_triangles(geometry, *runs, len(meshes.counts), triangles, builder.items)
+    if triangles:
+        runs = (
+            Array.of(np.cumsum(meshes.counts) - meshes.counts, np.int32),
+            Array.of(first_triangles, np.int32),
+        )
+        _box_triangles(geometry, *runs, len(meshes.counts), triangles, builder.items)
     builder.items.write(item_boxes(boxes), triangles)
     builder.links.write(links)
     starts, counts, rows, allowances = map(
         np.concatenate, zip(vars(meshes).values(), vars(tiles).values(), strict=True)
     )
     builder.build(counts, triangles, bvh.nodes, rows, allowances, starts // SLOT_BYTES)
-    _fill_leaves(geometry, materials, builder.items, builder.item_leaves, triangles, bvh.triangles)
+    if triangles:
+        _fill_leaves(geometry, materials, builder.items, builder.item_leaves, triangles, bvh.triangles)
 
 
 @kernel

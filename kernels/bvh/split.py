@@ -1,7 +1,7 @@
 """Binary trees by binned SAH, for many trees at once.
 
 Large nodes are split a level at a time, their items shared out in chunks. A small node's whole subtree is
-then one thread's work. A node whose items cannot be told apart is left as a leaf, whatever its size.
+then one CPU thread's work, or goes to `sweep`. A large node whose items cannot be told apart is halved as it lies.
 """
 
 from dataclasses import dataclass
@@ -46,6 +46,8 @@ class Splitter:
     chunk_tasks: Array
     small_nodes: Array
     counters: Array
+    item_nodes: Array  # these two are the sweep's, and have two sides like the items
+    best_splits: Array
     small_size: int  # nodes up to this size go to one thread
 
 
@@ -194,23 +196,23 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
         node = s.tasks[task][NODE]
         begin, end = trees.nodes[node][BEGIN], trees.nodes[node][END]
         plane, left = _best_plane(s, chunks + t, BINS, end - begin, _group(trees, begin))
-        if plane == NO_PLANE:
-            s.small_nodes[ti.atomic_add(s.counters[SMALL], 1)] = node
-        else:
-            middle = begin + left
-            s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle
-            trees.nodes[node][CHILD] = 2 * middle  # no other node splits here
-            for k in range(2):
-                _add_node(
-                    trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side
-                )
+        middle = begin + ti.select(plane == NO_PLANE, (end - begin) >> 1, left)
+        s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle
+        trees.nodes[node][CHILD] = 2 * middle  # no other node splits here
+        for k in range(2):
+            _add_node(
+                trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side
+            )
 
     ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
     for chunk in range(chunks):
         task = s.chunk_tasks[chunk]
         plane = s.tasks[task][PLANE]
-        if plane != NO_PLANE:
-            begin, end = _chunk_items(trees, s, task, chunk)
+        begin, end = _chunk_items(trees, s, task, chunk)
+        if plane == NO_PLANE:
+            for i in range(begin, end):
+                trees.items[(1 - side) * trees.side_length + i] = trees.items[side * trees.side_length + i]
+        else:
             lefts = 0
             for bin_ in range((plane & 255) + 1):
                 lefts += s.bin_counts[chunk * BIN_SET + (plane >> 8) * BINS + bin_]
@@ -222,7 +224,7 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
 @simd_kernel
 def split_small(trees: BinaryTrees, s: Splitter, count: int, workers: int) -> None:
     """Finish each small node's subtree, depth first. The nodes themselves hold the stack."""
-    ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
+    ti.loop_config(block_dim=1)
     for worker in range(workers):
         taken = ti.atomic_add(s.counters[TAKEN], 1)
         while taken < count:

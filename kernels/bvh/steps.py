@@ -219,7 +219,17 @@ def visit_leaf(world: World, rays: Rays, i: int, ray: Static, from_camera: int, 
 
 
 @func
-def _offer(world: World, rays: Rays, i: int, ray: Static, x: Static, y: Static, z: Static, number: int, from_camera: int) -> None:
+def _offer(
+    world: World,
+    rays: Rays,
+    i: int,
+    ray: Static,
+    x: Static,
+    y: Static,
+    z: Static,
+    number: int,
+    from_camera: int,
+) -> None:
     """Take a triangle as the hit, if it is. Its corners are given as the ray sees them."""
     # In double precision the products are exact, which slivers and edge-on triangles need.
     areas = [ti.f32(x[k - 2] * y[k - 1] - y[k - 2] * x[k - 1]) for k in ti.static(range(3))]
@@ -238,7 +248,12 @@ def _offer(world: World, rays: Rays, i: int, ray: Static, x: Static, y: Static, 
             accept &= (whole < 0) ^ (ray.shear[2] < 0)  # its front is seen
         if rays.has_skips:
             skip = rays.skips[i]
-            accept &= (ray.instance != skip[0]) | (triangle < skip[1]) | (triangle >= skip[2]) | (as_int(t) > skip[3])
+            accept &= (
+                (ray.instance != skip[0])
+                | (triangle < skip[1])
+                | (triangle >= skip[2])
+                | (as_int(t) > skip[3])
+            )
         if number & MASKED:
             if accept:
                 accept = is_solid(world.geometry, world.materials, triangle, u, v, ray.seed + ray.instance)

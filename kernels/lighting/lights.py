@@ -148,7 +148,13 @@ def sample_emitter(
         distance = reach.norm()
         density = emitter_density(emitters, material, distance, ti.abs(height) / distance)
         result = LightSample(
-            reach / distance, distance * (1 - gap / ti.abs(height)), radiance / density, density, row[2], row[3], ti.abs(height) / distance
+            reach / distance,
+            distance * (1 - gap / ti.abs(height)),
+            radiance / density,
+            density,
+            row[2],
+            row[3],
+            ti.abs(height) / distance,
         )
     return result
 

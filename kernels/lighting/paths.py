@@ -11,7 +11,16 @@ from kernels.bvh.rays import MISS, Hits, Rays
 from kernels.core import brdf as reflection
 from kernels.core.geometry import Geometry
 from kernels.core.lanes import as_float, as_int
-from kernels.core.levels import DRAWS, FIRST_TRIANGLE, HIT_AS, NO_SHAPE, TRIANGLES, Levels, Residency, traced_shape
+from kernels.core.levels import (
+    DRAWS,
+    FIRST_TRIANGLE,
+    HIT_AS,
+    NO_SHAPE,
+    TRIANGLES,
+    Levels,
+    Residency,
+    traced_shape,
+)
 from kernels.core.materials import Materials
 from kernels.core.random import mix, sample_pair, unit
 from kernels.core.surface import surface_at
@@ -88,7 +97,10 @@ def _other_level(stage: Stage, source: Wide, seed: int) -> Wide:
     skip = ti.Vector([0, 0, 0, 0])
     placed, instance, traced, drawn = source
     if stage.residency.streamed:
-        traced, placed = traced_shape(stage.residency, instance, seed), stage.residency.traced[instance][HIT_AS]
+        traced, placed = (
+            traced_shape(stage.residency, instance, seed),
+            stage.residency.traced[instance][HIT_AS],
+        )
     if traced != drawn and traced != NO_SHAPE:
         levels = stage.levels
         gap = (levels.errors[drawn] + levels.errors[traced]) * levels.stretches[instance]
@@ -121,7 +133,9 @@ def _leave_ray(rays: Rays, place: int, start: Wide, heading: Wide, skip: Wide, r
 
 
 @func
-def _scatter(stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3, skip: Wide) -> Vec3:
+def _scatter(
+    stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3, skip: Wide
+) -> Vec3:
     """Leave this surface's rays. Gives its albedo."""
     key, lights = mix(step.seed, step.first_pixel + i), stage.lights
     x, y = tangents(s.normal)
@@ -269,7 +283,9 @@ def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film:
                 if as_int(hit[3]) >= stage.levels.full_triangles:  # see `_as_resident`
                     light = vec3(0.0)
                 if step.slots + step.goes_on > 0 or step.depth == 0:
-                    albedo = _scatter(stage, paths, step, i, s, direction, weight.xyz, ti.Vector([0, 0, 0, 0]))
+                    albedo = _scatter(
+                        stage, paths, step, i, s, direction, weight.xyz, ti.Vector([0, 0, 0, 0])
+                    )
                     if step.depth == 0:
                         _note_guides(paths, step, film, view, i, s, albedo)
             if light.max() > 0:

@@ -38,7 +38,9 @@ class PathTracer:
         sampled = _sampled_kinds(lights)
         if self._paths.blocked.length < self._band * (len(sampled) + 1):
             self._paths = _new_paths(self._band, len(sampled) + 1)
-        stage = steps.Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
+        stage = steps.Stage(
+            world.geometry, world.materials, world.levels, world.residency, lights, albedo_table()
+        )
         paths = self._paths
         # Only at the GBuffer can a ray leave one level of a surface and meet another.
         skips = bool(gbuffer) and world.levels.full_triangles < world.geometry.triangles.length

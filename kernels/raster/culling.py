@@ -69,7 +69,10 @@ def cull(geometry: Geometry, draws: DrawList, view: View, survivors: Survivors) 
             distance = ti.max(ti.abs(centre - view.projection.eye) - half, 0.0).norm()
             shape = _coarsest_within(draws.levels, source[1], source[2], view.error * distance)
             row = draws.levels.shapes[shape]
-            draws.sources[draw][3], draws.draws[draw] = shape, ti.Vector([source[0], row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
+            draws.sources[draw][3], draws.draws[draw] = (
+                shape,
+                ti.Vector([source[0], row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]]),
+            )
             clusters = (row[TRIANGLES] + CLUSTER_SIZE - 1) // CLUSTER_SIZE
             before = ti.atomic_add(
                 survivors.reserved[0], (ti.i64(1) << 32) + clusters

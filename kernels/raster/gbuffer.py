@@ -44,7 +44,9 @@ class GBufferPass:
     def __init__(self, geometry: Geometry, materials: Materials, draws: DrawList, pixels: int) -> None:
         self.scene = geometry, materials, draws
         self._rasteriser = Rasteriser(draws, pixels)
-        self._gbuffer = GBuffer(Array(pixels, np.int32, 8), Array(pixels, width=4), Array(pixels, np.int32, 4))
+        self._gbuffer = GBuffer(
+            Array(pixels, np.int32, 8), Array(pixels, width=4), Array(pixels, np.int32, 4)
+        )
 
     def __call__(self, view: View, previous: Projection, seed: int) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""

@@ -53,7 +53,9 @@ def add_rendering(parser: argparse.ArgumentParser, **defaults: Any) -> None:
     skies.add_argument("--sky", **_COLOUR, help="a uniform sky's radiance")
     skies.add_argument("--sky-map", dest="sky", metavar="FILE", help="an equirectangular .hdr or .exr")
     streaming = parser.add_argument_group("streaming")
-    meaning = "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function (default: all)"
+    meaning = (
+        "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function (default: all)"
+    )
     streaming.add_argument("--policy", metavar="SPEC", default="all", help=meaning)
     _add_fields(streaming, Streaming, defaults)
     parser.add_argument("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="(default: auto)")
@@ -64,7 +66,9 @@ def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
         name, flag, form = setting.name, setting.name.replace("_", "-"), dict(setting.metadata)
         default = defaults.get(name, setting.default)
         if default is True:
-            group.add_argument(f"--no-{flag}", dest=name, action="store_false", default=None, help=f"do not {form['help']}")
+            group.add_argument(
+                f"--no-{flag}", dest=name, action="store_false", default=None, help=f"do not {form['help']}"
+            )
             continue
         as_typed = " ".join(map(str, default)) if isinstance(default, tuple) else default
         form["help"] += "" if default is None else f" (default: {as_typed})"

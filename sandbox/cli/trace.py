@@ -29,7 +29,9 @@ def run(options: argparse.Namespace) -> None:
     keywords = shared.rendering(options, output)
     scene = shared.load_scene(options)
 
-    picture = sandbox.trace(scene, eye=options.eye, target=options.target, fov=options.fov, progress=True, **keywords)
+    picture = sandbox.trace(
+        scene, eye=options.eye, target=options.target, fov=options.fov, progress=True, **keywords
+    )
     picture.save(output)
     for name, path in extras.items():
         picture.channel(name).save(path)

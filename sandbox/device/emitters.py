@@ -20,7 +20,9 @@ MAX_EMITTERS = 50_000_000
 def _brightness(material: Material) -> float:
     colour = np.array(material.emission)
     if colour.max() > MAX_LIGHT:
-        raise InputError(f"material {material.name!r}: emission must be at most {MAX_LIGHT:g}, not {colour.max():g}")
+        raise InputError(
+            f"material {material.name!r}: emission must be at most {MAX_LIGHT:g}, not {colour.max():g}"
+        )
     if material.emission_texture is not None and colour.any():
         pixels = material.emission_texture.pixels
         step = max(1, max(pixels.shape) // 256)
@@ -30,7 +32,9 @@ def _brightness(material: Material) -> float:
 
 def glowing(shapes: Shapes) -> np.ndarray:
     """Which shapes at full detail have an emissive material."""
-    return np.array([any(any(m.emission) for m in mesh.materials) for mesh in shapes.meshes[: len(shapes.chains)]])
+    return np.array(
+        [any(any(m.emission) for m in mesh.materials) for mesh in shapes.meshes[: len(shapes.chains)]]
+    )
 
 
 def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
@@ -53,8 +57,17 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
         areas = np.linalg.norm(np.cross((b - a) @ turned, (c - a) @ turned), axis=2) / 2
         powers.append((areas * levels[lit]).ravel())
         placed, triangles = np.where(shapes.baked[group], BAKED, group), shapes.first_triangles[shape] + lit
-        rows.append(np.stack(np.broadcast_arrays(placed[:, None], triangles, group[:, None], shape), axis=-1).reshape(-1, 4))
+        rows.append(
+            np.stack(np.broadcast_arrays(placed[:, None], triangles, group[:, None], shape), axis=-1).reshape(
+                -1, 4
+            )
+        )
     power = np.concatenate(powers)
     kept = power > 0
     densities = np.array(list(brightness.values())) / (power.sum() or 1)
-    return Emitters(int(kept.sum()), Array.of(np.concatenate(rows)[kept], np.int32), cumulative(power[kept]), Array.of(densities))
+    return Emitters(
+        int(kept.sum()),
+        Array.of(np.concatenate(rows)[kept], np.int32),
+        cumulative(power[kept]),
+        Array.of(densities),
+    )

@@ -24,7 +24,9 @@ def upload_geometry(shapes: Shapes, materials: Sequence[Material]) -> Geometry:
     for shape, (mesh, placing) in enumerate(zip(meshes, shapes.placings, strict=True)):
         vertices, linear = slice(first, first + len(mesh.positions)), placing[:, :3]
         rows = triangles[shapes.first_triangles[shape] :][: len(mesh.triangles)]
-        np.add(mesh.triangles[:, (0, 2, 1)] if shapes.flipped[shape] else mesh.triangles, first, out=rows[:, :3])
+        np.add(
+            mesh.triangles[:, (0, 2, 1)] if shapes.flipped[shape] else mesh.triangles, first, out=rows[:, :3]
+        )
         numbers = [material_index[material] for material in mesh.materials]
         rows[:, 3] = numbers[0] if mesh.material_ids is None else np.take(numbers, mesh.material_ids)
         positions[vertices] = (mesh.positions @ linear.T if turned[shape] else mesh.positions) + placing[:, 3]

@@ -30,7 +30,9 @@ MAX_DRAWN_TRIANGLES = 2**32 - 1
 MAX_SIZE, MIN_SIZE = 1e9, 1e-6  # between these, float32 holds every product that kernels form
 CELL = 2048.0  # float32 resolves a tenth of a millimetre in such a cell
 
-level_listeners: list[Callable[[int, int], None]] = []  # each hears how many triangles have levels, of how many
+level_listeners: list[
+    Callable[[int, int], None]
+] = []  # each hears how many triangles have levels, of how many
 
 
 class DeviceScene:
@@ -60,7 +62,9 @@ class DeviceScene:
         counts = cluster_counts(shapes.triangle_counts)
         self._first_clusters = np.cumsum(counts) - counts
         low = np.minimum.reduceat(self._clusters[:, 0], self._first_clusters)
-        self._boxes = np.stack([low, np.maximum.reduceat(self._clusters[:, 1], self._first_clusters)], axis=1).astype(float)
+        self._boxes = np.stack(
+            [low, np.maximum.reduceat(self._clusters[:, 1], self._first_clusters)], axis=1
+        ).astype(float)
         self._forget("levels", "draw_list")
 
     def _forget(self, *names: str) -> None:
@@ -73,12 +77,21 @@ class DeviceScene:
             return
         meshes = list(dict.fromkeys(self.shapes.meshes))
         chains = dict(zip(meshes, lod_chains(meshes, _tell_listeners), strict=True))
-        self.shapes, self.has_levels = self.shapes.with_levels([chains[mesh][1:] for mesh in self.shapes.meshes]), True
+        self.shapes, self.has_levels = (
+            self.shapes.with_levels([chains[mesh][1:] for mesh in self.shapes.meshes]),
+            True,
+        )
         self._upload_shapes()
 
     def world(self, bvh: Bvh, residency: Residency | None = None) -> World:
         """What rays meet through this BVH: without a residency, all of the scene at full detail."""
-        return World(bvh, self.geometry, self.materials, self.levels, residency or Residency(False, Array(0, np.int32, 4)))
+        return World(
+            bvh,
+            self.geometry,
+            self.materials,
+            self.levels,
+            residency or Residency(False, Array(0, np.int32, 4)),
+        )
 
     def boxes_of(self, shapes: np.ndarray, transforms: np.ndarray, baked: np.ndarray) -> np.ndarray:
         return _moved_boxes(self._boxes[shapes], transforms, baked)
@@ -136,7 +149,9 @@ class DeviceScene:
     def editable(self) -> "DeviceScene":
         """A copy whose instances can be changed. It shares the meshes and textures."""
         other, s = copy.copy(self), self.shapes
-        other.shapes = replace(s, baked=s.baked.copy(), present=s.present.copy(), transforms=s.transforms.copy())
+        other.shapes = replace(
+            s, baked=s.baked.copy(), present=s.present.copy(), transforms=s.transforms.copy()
+        )
         other.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
         other.instance_boxes, other.derived, other._glowing = self.instance_boxes.copy(), {}, glowing(s)
         other._forget("levels", "draw_list")
@@ -146,7 +161,10 @@ class DeviceScene:
         """More instances, not present until they are placed."""
         s, count = self.shapes, len(shapes)
         self._check_count(int(s.triangle_counts[s.of_instance].sum() + s.triangle_counts[shapes].sum()))
-        s.of_instance, s.transforms = np.append(s.of_instance, shapes), np.concatenate([s.transforms, np.tile(np.eye(3, 4), (count, 1, 1))])
+        s.of_instance, s.transforms = (
+            np.append(s.of_instance, shapes),
+            np.concatenate([s.transforms, np.tile(np.eye(3, 4), (count, 1, 1))]),
+        )
         s.baked, s.present = np.append(s.baked, [False] * count), np.append(s.present, [False] * count)
         self.instance_boxes = np.concatenate([self.instance_boxes, np.zeros((count, 2, 3))])
         self.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
@@ -158,8 +176,14 @@ class DeviceScene:
         s.present[instances], self.edits = transforms is not None, self.edits + 1
         if transforms is not None:
             s.transforms[instances], s.baked[instances] = transforms, False
-            self.instance_boxes[instances] = self.boxes_of(s.of_instance[instances], transforms, s.baked[instances])
-            write_at(self.geometry.transforms, (3 * instances[:, None] + np.arange(3)).ravel(), transforms.reshape(-1, 4))
+            self.instance_boxes[instances] = self.boxes_of(
+                s.of_instance[instances], transforms, s.baked[instances]
+            )
+            write_at(
+                self.geometry.transforms,
+                (3 * instances[:, None] + np.arange(3)).ravel(),
+                transforms.reshape(-1, 4),
+            )
             if "levels" in vars(self):
                 write_at(self.levels.stretches, instances, stretches(transforms))
         if "draw_list" in vars(self):
@@ -193,7 +217,9 @@ _uploaded: WeakKeyDictionary[Scene, DeviceScene] = WeakKeyDictionary()
 def on_device(scene: Scene, near: ArrayLike | None = None) -> DeviceScene:
     """The scene's device data. One too large for float32 is centred on the part nearest to `near`."""
     if not isinstance(scene, Scene):
-        raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects")
+        raise InputError(
+            f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects"
+        )
     origin = origin_for(scene, near)
     if scene not in _uploaded or not np.array_equal(_uploaded[scene].origin, origin):
         _uploaded.pop(scene, None)  # free the old copy first

@@ -87,7 +87,18 @@ def plan_shapes(scene: Scene, origin: np.ndarray) -> Shapes:
     transforms[:, :, 3] -= np.einsum("nij,nj->ni", transforms[:, :, :3], placings[of_instance, :, 3])
     transforms[baked] = np.eye(3, 4)
     zeros, itself = np.zeros(len(meshes), int), np.arange(len(meshes))[:, None]
-    return Shapes(meshes, placings, owners, zeros, 0.0 * zeros, itself, of_instance, baked, np.ones(count, bool), transforms)
+    return Shapes(
+        meshes,
+        placings,
+        owners,
+        zeros,
+        0.0 * zeros,
+        itself,
+        of_instance,
+        baked,
+        np.ones(count, bool),
+        transforms,
+    )
 
 
 def cofactors(linear: np.ndarray) -> np.ndarray:

@@ -90,7 +90,9 @@ class Renderer:
 
     def _lights_on(self, scene: DeviceScene) -> Lights:
         made_from = (self.lighting, scene.emitters)
-        if self._lights is None or any(new is not old for new, old in zip(made_from, self._lights[0], strict=True)):
+        if self._lights is None or any(
+            new is not old for new, old in zip(made_from, self._lights[0], strict=True)
+        ):
             lights, settings = upload_lights(self.lighting, scene.emitters, scene.origin), self.settings
             lights.ray_length = settings.ray_length or lights.ray_length
             lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
@@ -98,12 +100,16 @@ class Renderer:
         return self._lights[1]
 
 
-def split_settings(policy: AnyPolicy | str | None, keywords: dict[str, Any]) -> tuple[Settings, dict[str, Any] | None]:
+def split_settings(
+    policy: AnyPolicy | str | None, keywords: dict[str, Any]
+) -> tuple[Settings, dict[str, Any] | None]:
     """The frame's settings, and the streamer's if there is to be one."""
     own = {setting.name for setting in fields(Settings)}
     known = {"tags", *(setting.name for setting in fields(Streaming))}
     if unknown := keywords.keys() - own - known:
-        raise InputError(f"there is no setting called {min(unknown)!r}; there are {', '.join(sorted(own | known))}")
+        raise InputError(
+            f"there is no setting called {min(unknown)!r}; there are {', '.join(sorted(own | known))}"
+        )
     settings = Settings(**{name: keywords[name] for name in keywords.keys() & own})
     streaming = {name: keywords[name] for name in keywords.keys() & known}
     if policy is None and all(value is None for value in streaming.values()):

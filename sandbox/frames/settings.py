@@ -26,13 +26,18 @@ class Settings:
     seed: int = field(default=0, metadata={"help": "of all random numbers"})
     frame: str = field(default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"})
     denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
-    ray_length: float | None = field(default=None, metadata={"help": "of GI rays; shadow rays go all the way"})
+    ray_length: float | None = field(
+        default=None, metadata={"help": "of GI rays; shadow rays go all the way"}
+    )
     miss: tuple[float, float, float] | None = field(
-        default=None, metadata={"help": "the radiance that a GI ray finds if it meets nothing; or else the sky"}
+        default=None,
+        metadata={"help": "the radiance that a GI ray finds if it meets nothing; or else the sky"},
     )
     raster_error: float | None = field(
         default=None,
-        metadata={"help": f"that the rasteriser's LOD may make; or else 0, and 0.5 above {LOD_FROM:,} triangles"},
+        metadata={
+            "help": f"that the rasteriser's LOD may make; or else 0, and 0.5 above {LOD_FROM:,} triangles"
+        },
     )
     exposure: float | None = field(
         default=None,

@@ -53,7 +53,9 @@ class Passes:
 
     def gbuffer(self, scene: DeviceScene) -> GBufferPass:
         drawn = (scene.geometry, scene.materials, scene.draw_list)
-        if self._gbuffer is None or any(new is not old for new, old in zip(drawn, self._gbuffer.scene, strict=True)):
+        if self._gbuffer is None or any(
+            new is not old for new, old in zip(drawn, self._gbuffer.scene, strict=True)
+        ):
             self._gbuffer = None  # freed first
             self._gbuffer = GBufferPass(*drawn, self._pixels)
         return self._gbuffer

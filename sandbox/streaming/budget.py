@@ -39,22 +39,31 @@ class Prices:
         """For trees, links and tiles: which one each claim needs, and its price."""
         rows, columns, shapes = claims >> 2, claims & 3, table.ravel()[claims]
         linked = (columns != PINNED) | self.traced[rows]
-        links = np.where(linked, 2 * rows + (columns == SECOND), -1), linked * (LINK_BYTES + ENTRY_BYTES * self.entered[rows])
+        links = (
+            np.where(linked, 2 * rows + (columns == SECOND), -1),
+            linked * (LINK_BYTES + ENTRY_BYTES * self.entered[rows]),
+        )
         tiles = np.where(linked, self.tiles[rows], -2), linked * (TILE_BYTES + LINK_BYTES)
         return [(shapes, self.shape_bytes[shapes]), links, tiles]
 
     def total(self, table: np.ndarray, mask: np.ndarray) -> int:
         goods = self._goods(table, np.flatnonzero(mask))
-        return TILE_BYTES + sum(int(price[np.unique(which, return_index=True)[1]].sum()) for which, price in goods)
+        return TILE_BYTES + sum(
+            int(price[np.unique(which, return_index=True)[1]].sum()) for which, price in goods
+        )
 
     def fit(self, table: np.ndarray, budget: int, *masks: np.ndarray) -> np.ndarray:
         """A mask of the claims that are granted. One that does not fit is passed over, not the rest with it."""
         claims, room = self.claims(*masks), budget - TILE_BYTES
-        goods = [(*np.unique(which, return_inverse=True), price) for which, price in self._goods(table, claims)]
+        goods = [
+            (*np.unique(which, return_inverse=True), price) for which, price in self._goods(table, claims)
+        ]
         paid = [np.zeros(len(kinds), bool) for kinds, _, _ in goods]
         granted, left = np.zeros(table.size, bool), np.arange(len(claims))
         while len(left):
-            dues = [price[left] * ~done[which[left]] for (_, which, price), done in zip(goods, paid, strict=True)]
+            dues = [
+                price[left] * ~done[which[left]] for (_, which, price), done in zip(goods, paid, strict=True)
+            ]
             affordable = sum(dues) <= room
             left, costs = left[affordable], np.zeros(np.count_nonzero(affordable), int)
             for (_, which, _), due in zip(goods, dues, strict=True):

@@ -41,7 +41,9 @@ class Catalog:
         found = tags_of(scene) if tags is None else tags_of(scene, tags)
         self.tags = {name: mask[self.source] for name, mask in found.items()}
         self._scene, self._table = scene, None
-        self._edits: dict[int, np.ndarray | None] = {}  # each changed piece's transform, or None if it is removed
+        self._edits: dict[
+            int, np.ndarray | None
+        ] = {}  # each changed piece's transform, or None if it is removed
         self._added = np.empty(0, int)  # for each added piece, one of the same mesh
 
     def upload(self, near: ArrayLike) -> None:
@@ -77,7 +79,9 @@ class Catalog:
 
     def move(self, instances: ArrayLike, transforms: ArrayLike | None) -> np.ndarray:
         """Give the scene's instances new transforms, or with None remove them. Gives their pieces."""
-        numbers = checks.indices(np.atleast_1d(instances), "the instances", (None,), self.instance_count, "instances")
+        numbers = checks.indices(
+            np.atleast_1d(instances), "the instances", (None,), self.instance_count, "instances"
+        )
         if len(np.unique(numbers)) < len(numbers):
             raise InputError("an instance is named twice")
         firsts = np.searchsorted(self.source, numbers)
@@ -86,7 +90,10 @@ class Catalog:
         if not self.device.shapes.present[pieces].all():
             gone = self.source[pieces[self.device.shapes.present[pieces].argmin()]]
             raise InputError(f"instance {gone} has been removed")
-        self._place(pieces, None if transforms is None else np.repeat(_matrices(transforms, len(numbers)), counts, axis=0))
+        self._place(
+            pieces,
+            None if transforms is None else np.repeat(_matrices(transforms, len(numbers)), counts, axis=0),
+        )
         return pieces
 
     def add(self, mesh: int, transforms: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -98,10 +105,16 @@ class Catalog:
         own = np.flatnonzero(self.pieces.source == twins[is_flat(self._scene.transforms[twins]).argmin()])
         like, placed = np.tile(own, len(matrices)), np.repeat(matrices, len(own), axis=0)
         self._from_shapes(self.shape[like], placed)  # refuses them before anything changes
-        numbers, pieces = self.instance_count + np.arange(len(matrices)), len(self.source) + np.arange(len(like))
+        numbers, pieces = (
+            self.instance_count + np.arange(len(matrices)),
+            len(self.source) + np.arange(len(like)),
+        )
         self.device = self.device if self._edits else self.device.editable()
         self.device.append(self.shape[like])
-        self.source, self._added = np.append(self.source, np.repeat(numbers, len(own))), np.append(self._added, like)
+        self.source, self._added = (
+            np.append(self.source, np.repeat(numbers, len(own))),
+            np.append(self._added, like),
+        )
         self.tags = {name: np.append(mask, mask[like]) for name, mask in self.tags.items()}
         self.instance_count += len(numbers)
         self._describe()
@@ -113,7 +126,9 @@ class Catalog:
         placings = self.device.shapes.placings[shapes]
         if not is_flat(placings).any():
             linear = matrices[:, :3, :3] @ np.linalg.inv(placings[:, :, :3])
-            shift = matrices[:, :3, 3] - self.device.origin - np.einsum("nij,nj->ni", linear, placings[:, :, 3])
+            shift = (
+                matrices[:, :3, 3] - self.device.origin - np.einsum("nij,nj->ni", linear, placings[:, :, 3])
+            )
             if not is_flat(linear).any():
                 return np.dstack([linear, shift])
         raise InputError("an instance cannot be moved from or to a transform that flattens it")
@@ -123,7 +138,9 @@ class Catalog:
         if not (own or self._edits):  # other streamers may share the scene as it was
             self.device = self.device.editable()
         self.device.place(pieces, transforms)
-        self._edits.update(zip(pieces.tolist(), [None] * len(pieces) if matrices is None else matrices, strict=True))
+        self._edits.update(
+            zip(pieces.tolist(), [None] * len(pieces) if matrices is None else matrices, strict=True)
+        )
         self.bounds[pieces] = self.device.instance_boxes[pieces] + self.device.origin
         self.scale[pieces] = stretches(self.device.shapes.transforms[pieces])
 

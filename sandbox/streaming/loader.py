@@ -13,10 +13,14 @@ class Loader:
         self._unloaded: dict[int, int] = {}  # the bytes still to come, for each shape on its way
         self._ready_at: dict[int, int] = {}
 
-    def advance(self, missing: np.ndarray, sizes: np.ndarray, triangles: np.ndarray, frame: int) -> tuple[np.ndarray, int]:
+    def advance(
+        self, missing: np.ndarray, sizes: np.ndarray, triangles: np.ndarray, frame: int
+    ) -> tuple[np.ndarray, int]:
         """Of these shapes, in order of priority, those to build now; and the bytes loaded. Others are given up."""
         settings, shapes = self._settings, missing.tolist()
-        self._unloaded = {shape: self._unloaded.get(shape, size) for shape, size in zip(shapes, sizes.tolist(), strict=True)}
+        self._unloaded = {
+            shape: self._unloaded.get(shape, size) for shape, size in zip(shapes, sizes.tolist(), strict=True)
+        }
         self._ready_at = {shape: at for shape, at in self._ready_at.items() if shape in self._unloaded}
         bandwidth = math.inf if settings.bandwidth_mb is None else int(settings.bandwidth_mb * MEGABYTE)
         work, loaded, chosen = settings.build_triangles or math.inf, 0, []
@@ -24,7 +28,11 @@ class Loader:
             part = int(min(self._unloaded[shape], bandwidth - loaded))
             loaded += part
             self._unloaded[shape] -= part
-            if self._unloaded[shape] == 0 and self._ready_at.setdefault(shape, frame + settings.latency) <= frame and count <= work:
+            if (
+                self._unloaded[shape] == 0
+                and self._ready_at.setdefault(shape, frame + settings.latency) <= frame
+                and count <= work
+            ):
                 chosen.append(shape)
                 work -= count
         return np.array(chosen, int), loaded

@@ -19,7 +19,10 @@ class Nearby:
         self._order = np.argsort(keys, kind="stable")  # tile by tile, so that a group is compact
         self._bounds = bounds[self._order]
         self._firsts = np.arange(0, len(bounds), _GROUP)
-        corners = np.minimum.reduceat(self._bounds[:, 0], self._firsts), np.maximum.reduceat(self._bounds[:, 1], self._firsts)
+        corners = (
+            np.minimum.reduceat(self._bounds[:, 0], self._firsts),
+            np.maximum.reduceat(self._bounds[:, 1], self._firsts),
+        )
         self._groups = np.stack(corners, axis=1)
         self.floor, self.ceiling = float(self._groups[:, 0, 1].min()), float(self._groups[:, 1, 1].max())
         self._centre, self._radius, self._found = (0.0, 0.0, 0.0), -1.0, self._order
@@ -28,7 +31,11 @@ class Nearby:
         """Ascending numbers, which include all that are within reach."""
         if math.dist(eye, self._centre) + reach > self._radius or self._radius > 2 * reach + 32:
             self._centre, self._radius = eye, 1.1 * reach + 16
-            places = (self._firsts[_within(self._groups, np.array(eye), self._radius), None] + np.arange(_GROUP)).ravel()
+            places = (
+                self._firsts[_within(self._groups, np.array(eye), self._radius), None] + np.arange(_GROUP)
+            ).ravel()
             places = places[places < len(self._order)]
-            self._found = np.sort(self._order[places[_within(self._bounds[places], np.array(eye), self._radius)]])
+            self._found = np.sort(
+                self._order[places[_within(self._bounds[places], np.array(eye), self._radius)]]
+            )
         return self._found

@@ -73,7 +73,9 @@ class RayCaster:
             )
             b.numbers.read_into(numbers[part])
             b.reals.read_into(reals[part])
-        return Intersections(np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), numbers[:, 0], numbers[:, 1], reals[:, 1:])
+        return Intersections(
+            np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), numbers[:, 0], numbers[:, 1], reals[:, 1:]
+        )
 
     def occluded(self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf) -> np.ndarray:
         """Whether each ray meets anything with 0 < t < max_t."""

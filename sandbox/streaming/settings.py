@@ -18,14 +18,24 @@ class Streaming:
     build_triangles: int | None = _setting(None, "the most triangles that are built in a frame", "N", int)
     latency: int = _setting(0, "frames from a mesh's being loaded to its being ready to build", "FRAMES", int)
     bandwidth_mb: float | None = _setting(None, "the most that is loaded in a frame", "MB")
-    tile_size: float = _setting(64.0, "of the top level's tiles, and of the pieces that meshes are cut into", "M")
-    hysteresis: float = _setting(8.0, "what is no longer wanted stays until the player has gone this far", "M")
+    tile_size: float = _setting(
+        64.0, "of the top level's tiles, and of the pieces that meshes are cut into", "M"
+    )
+    hysteresis: float = _setting(
+        8.0, "what is no longer wanted stays until the player has gone this far", "M"
+    )
     linger: int = _setting(30, "or until this many frames have passed", "FRAMES", int)
     fps: float = _setting(30.0, "frames in a second, for speeds", "FPS")
 
     def __post_init__(self) -> None:
         values = vars(self)
-        for name, low in {"budget_mb": 0, "bandwidth_mb": 1e-6, "tile_size": 1e-6, "hysteresis": 0, "fps": 1e-3}.items():
+        for name, low in {
+            "budget_mb": 0,
+            "bandwidth_mb": 1e-6,
+            "tile_size": 1e-6,
+            "hysteresis": 0,
+            "fps": 1e-3,
+        }.items():
             if values[name] is not None or not name.endswith("_mb"):
                 values[name] = checks.number(values[name], name, low)
         for name, low in {"build_triangles": 1, "latency": 0, "linger": 0}.items():

@@ -113,14 +113,19 @@ class Streamer:
         self.residents.follow(self.catalog.device)
         self._history["moved"][pieces], self._extra = True, np.union1d(self._extra, pieces)
 
-    def step(self, camera: Camera, size: tuple[int, int] = (1920, 1080), *, settle: bool | None = None) -> Record:
+    def step(
+        self, camera: Camera, size: tuple[int, int] = (1920, 1080), *, settle: bool | None = None
+    ) -> Record:
         """Stream for one frame. One that settles, as the first does by default, waits for nothing."""
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         eye, settle = np.array(camera.eye), self.frame == 0 if settle is None else settle
         # Far from the origin float32 grows coarse. Moving the origin costs all that is resident.
         if self._residents is None or np.abs(eye - self.scene.origin).max() > (4 * CELL if self.frame else 0):
-            if self._residents is None or (origin_for(self.catalog.pieces.scene, eye) != self.scene.origin).any():
+            if (
+                self._residents is None
+                or (origin_for(self.catalog.pieces.scene, eye) != self.scene.origin).any()
+            ):
                 self._start(eye)
         began = time.perf_counter()
         view = self._view(camera, size)
@@ -129,7 +134,9 @@ class Streamer:
 
         table, blends = self._wanted(view, request)
         self.residents.follow(self.catalog.device)
-        involved = np.flatnonzero((table != NO_SHAPE).any(axis=1) | (self.residents.held[view.instances] != NO_SHAPE).any(axis=1))
+        involved = np.flatnonzero(
+            (table != NO_SHAPE).any(axis=1) | (self.residents.held[view.instances] != NO_SHAPE).any(axis=1)
+        )
         self._catch_up(view.instances, request)
         pieces, table, blends = view.instances[involved], table[involved], blends[involved]
         priorities = -view.distance[involved] + self.settings.hysteresis * (table[:, STAND_IN] != NO_SHAPE)
@@ -187,7 +194,17 @@ class Streamer:
         fps = self.settings.fps
         velocity = np.zeros(3) if self._eye is None else (camera.eye - self._eye) * fps
         current = self._levels_of(self.residents.held[pieces, FIRST])
-        return View(self.catalog, pieces, current, camera, size, velocity, self.frame, self.frame / fps, self.settings.budget_bytes)
+        return View(
+            self.catalog,
+            pieces,
+            current,
+            camera,
+            size,
+            velocity,
+            self.frame,
+            self.frame / fps,
+            self.settings.budget_bytes,
+        )
 
     def _wanted(self, view: View, request: Request) -> tuple[np.ndarray, np.ndarray]:
         """The table of shapes that the policy asks for, beside those that may stand in; and the blends."""
@@ -214,14 +231,20 @@ class Streamer:
         if len(rows):
             moved, credit = pieces[rows], self._history["credit"]
             credit[moved] += 1 if request.update_rate is None else request.update_rate[rows]
-            due = moved[(credit[moved] > 1 - 1e-9) | (self.residents.held[moved, :PINNED] == NO_SHAPE).all(axis=1)]
+            due = moved[
+                (credit[moved] > 1 - 1e-9) | (self.residents.held[moved, :PINNED] == NO_SHAPE).all(axis=1)
+            ]
             credit[due], self._history["moved"][due] = np.maximum(credit[due] - 1, 0), False
             self.residents.catch_up(due)
 
     def _lingering(self, pieces: np.ndarray, table: np.ndarray, eye: np.ndarray) -> np.ndarray:
         """Which pieces keep more than is asked for, since it was asked for just now and near here."""
         levels, first, held = self.catalog.device.shapes.levels, table[:, FIRST], table[:, STAND_IN]
-        surplus = (held != NO_SHAPE) & (table[:, SECOND] == NO_SHAPE) & ((first == NO_SHAPE) | (levels[first] > levels[held]))
+        surplus = (
+            (held != NO_SHAPE)
+            & (table[:, SECOND] == NO_SHAPE)
+            & ((first == NO_SHAPE) | (levels[first] > levels[held]))
+        )
         self._history["eye"][pieces[~surplus]], self._history["frame"][pieces[~surplus]] = eye, self.frame
         last = self._history[pieces[surplus]]
         near = np.linalg.norm(last["eye"] - eye, axis=1) < self.settings.hysteresis
@@ -237,7 +260,13 @@ class Streamer:
         lingering = self._lingering(pieces, table, eye)
         table[lingering, FIRST] = table[lingering, STAND_IN]
         entered = ~self.residents.baked[pieces] | (table[:, SECOND] != NO_SHAPE)
-        prices = Prices(structure.shape_bytes, entered, self.residents.tiles[pieces], table[:, FIRST] != NO_SHAPE, priorities)
+        prices = Prices(
+            structure.shape_bytes,
+            entered,
+            self.residents.tiles[pieces],
+            table[:, FIRST] != NO_SHAPE,
+            priorities,
+        )
 
         # First what should be resident in the end. Lingering gives way before anything is cut.
         is_goal, is_pin, wanted_bytes = np.arange(4) != STAND_IN, np.arange(4) == PINNED, 0
@@ -250,11 +279,15 @@ class Streamer:
 
         # Then what of it can be had in this frame.
         missing = goal & (structure.starts[table] < 0)
-        queue = table.ravel()[prices.claims(missing & is_pin, missing & ~is_pin)] if missing.any() else pieces[:0]
+        queue = (
+            table.ravel()[prices.claims(missing & is_pin, missing & ~is_pin)] if missing.any() else pieces[:0]
+        )
         queue = queue[np.sort(np.unique(queue, return_index=True)[1])]
         chosen, loaded = queue, int(blas_bytes(counts[queue]).sum())
         if not settle:
-            chosen, loaded = self._loader.advance(queue, structure.shape_bytes[queue], counts[queue], self.frame)
+            chosen, loaded = self._loader.advance(
+                queue, structure.shape_bytes[queue], counts[queue], self.frame
+            )
         arriving = missing & np.isin(table, chosen) if len(chosen) else np.zeros_like(missing)
         granted = (goal & ~missing) | arriving
 

@@ -64,7 +64,9 @@ class Structure:
         """The pool has this size; with None, it grows as it must."""
         self.pool, self._grows = Pool(min(nbytes or 0, MAX_POOL_BYTES)), nbytes is None
         self.bvh = Bvh.over(self.pool.words)
-        self.starts = self.roots = self.shape_bytes = NONE  # of each shape's block; its start is -1 if it has none
+        self.starts = self.roots = self.shape_bytes = (
+            NONE  # of each shape's block; its start is -1 if it has none
+        )
         self.tiles: dict[int, _Tile] = {}
         self.blas_bytes = self.triangles = self.bytes_moved = 0
         self.builder: Builder | None = None
@@ -75,7 +77,10 @@ class Structure:
         """Take in a scene's new shapes."""
         self.scene = scene
         if added := len(scene.shapes.meshes) - len(self.starts):
-            self.starts, self.roots = np.append(self.starts, [-1] * added), np.append(self.roots, [NOTHING] * added)
+            self.starts, self.roots = (
+                np.append(self.starts, [-1] * added),
+                np.append(self.roots, [NOTHING] * added),
+            )
             self.shape_bytes = blas_bytes(scene.shapes.triangle_counts)
 
     @property
@@ -178,7 +183,9 @@ class Structure:
             if needed > self.pool.capacity and not self._grows and self.pool.capacity < MAX_POOL_BYTES:
                 raise
         if needed > MAX_POOL_BYTES:
-            raise InputError(f"a BVH of {needed / 2**20:,.0f} MB is over the limit of {MAX_POOL_BYTES / 2**20:,.0f} MB")
+            raise InputError(
+                f"a BVH of {needed / 2**20:,.0f} MB is over the limit of {MAX_POOL_BYTES / 2**20:,.0f} MB"
+            )
         if self._grows and 1.25 * needed > self.pool.capacity:
             self.pool.grow(min(int((1.5 if self.nbytes else 1.05) * needed), MAX_POOL_BYTES))
             self.bvh = replace(Bvh.over(self.pool.words), root=self.bvh.root)
@@ -220,7 +227,9 @@ class Structure:
         )
 
 
-def entry_records(transforms: np.ndarray, instances: np.ndarray, baked: ArrayLike = False, roles: ArrayLike = ALWAYS) -> np.ndarray:
+def entry_records(
+    transforms: np.ndarray, instances: np.ndarray, baked: ArrayLike = False, roles: ArrayLike = ALWAYS
+) -> np.ndarray:
     """`Members.entries` for instances with these (n, 3, 4) transforms."""
     records = np.zeros((len(transforms), 4, 4), np.float32)
     records[:, :3, :3], records[:, :3, 3] = np.linalg.inv(transforms[:, :, :3]), transforms[:, :, 3]

@@ -48,7 +48,9 @@ def fly(
     output = check_video_path(output)
     if not isinstance(path, paths.Path | None):
         raise InputError(f"expected a Path, not {type(path).__name__}; sandbox.paths makes them")
-    lighting = given_lighting(lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")})
+    lighting = given_lighting(
+        lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")}
+    )
     settings = FLIGHT | ({"fps": path.fps} if path else {}) | settings
     split_settings(policy or "all", settings)
     records: list[Record] = []
@@ -70,12 +72,19 @@ def fly(
                 picture = renderer.render(camera)
                 assert picture.record is not None
                 records.append(picture.record)
-                stops = picture.exposure if stops is None else stops + _ADAPTATION * (picture.exposure - stops)
+                stops = (
+                    picture.exposure if stops is None else stops + _ADAPTATION * (picture.exposure - stops)
+                )
                 pixels = show_radiance(picture.linear, stops)
                 if show_map:
-                    chart = chart or ResidentMap(streamer.bounds, cameras.eyes, max(height * 4 // 9, 1), aspect=width / height)
+                    chart = chart or ResidentMap(
+                        streamer.bounds, cameras.eyes, max(height * 4 // 9, 1), aspect=width / height
+                    )
                     levels = streamer.levels
-                    marks = {name: np.isin(np.arange(len(levels)), getattr(streamer, name)) for name in ("waiting", "cut")}
+                    marks = {
+                        name: np.isin(np.arange(len(levels)), getattr(streamer, name))
+                        for name in ("waiting", "cut")
+                    }
                     drawn = chart.draw(levels, camera, **marks, tile_size=streamer.settings.tile_size)
                     pixels = inset(pixels, drawn, _caption(picture.record))
                 yield pixels
@@ -104,4 +113,6 @@ def write_records(path: str | os.PathLike[str], records: Sequence[Record]) -> No
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
-    write_atomically(check_output_path(path, (".csv",)), lambda file: file.write_text(text.getvalue(), "utf-8"))
+    write_atomically(
+        check_output_path(path, (".csv",)), lambda file: file.write_text(text.getvalue(), "utf-8")
+    )

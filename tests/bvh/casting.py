@@ -3,7 +3,14 @@
 import numpy as np
 
 from sandbox import RayCaster
+from sandbox.device.scene import on_device
+from sandbox.streaming.resident import Resident
 from tests.oracles import ROUNDING, brute_force, scene_size, world_triangles
+
+
+def caster_with_tiles(scene, tile_size):
+    uploaded = on_device(scene)
+    return RayCaster.over(uploaded, Resident(uploaded, tile_size).world)
 
 
 def assert_on_their_triangles(scene, hits, origins, directions):

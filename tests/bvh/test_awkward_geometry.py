@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from sandbox import Mesh, RayCaster, Scene
-from sandbox.device.scene import on_device
-from sandbox.streaming.resident import Resident
-from tests.bvh.casting import assert_matches_brute_force, caster_over
+from tests.bvh.casting import assert_matches_brute_force, caster_with_tiles
 from tests.oracles import affine, loose_mesh, random_corners, random_rays, rotation
 
 TRIANGLE = np.array([(-1.0, -1, 0), (1, -1, 0), (0, 1, 0)])
@@ -127,7 +125,7 @@ def test_deep_trees_at_every_level_at_once(tile_size):
     scales = np.geomspace(1e-3, 1e6, 400)
     scene = Scene(mesh, np.zeros(400, int), [affine(scale) for scale in scales])
     directions = np.column_stack([rng.uniform(-0.2, 0.2, (50, 2)), np.ones(50)])
-    hits = caster_over(scene, Resident(on_device(scene), tile_size)).intersect((0, 0, 0), directions)
+    hits = caster_with_tiles(scene, tile_size).intersect((0, 0, 0), directions)
     assert (hits.instance == 0).all() and (hits.triangle == 0).all()
 
 

@@ -6,9 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sandbox import Mesh, RayCaster, Scene
-from sandbox.device.scene import on_device
-from sandbox.streaming.resident import Resident
-from tests.bvh.casting import assert_matches_brute_force, assert_same_hits, caster_over
+from tests.bvh.casting import assert_matches_brute_force, assert_same_hits, caster_with_tiles
 from tests.oracles import (
     TRANSFORM_KINDS,
     affine,
@@ -121,7 +119,7 @@ def test_the_tile_size_changes_nothing(seed, exponent):
     transforms = [random_transform(rng, kind, spread=30) for kind in rng.choice(TRANSFORM_KINDS, 100)]
     scene = Scene(base.meshes, rng.integers(40, size=100), transforms)
     rays = random_rays(rng, scene, 200)
-    tiled = caster_over(scene, Resident(on_device(scene), 10**exponent))
+    tiled = caster_with_tiles(scene, 10**exponent)
     hits = assert_matches_brute_force(scene, *rays, caster=tiled, least_clear=0.7)
     assert_same_hits(hits, RayCaster(scene).intersect(*rays))
 
