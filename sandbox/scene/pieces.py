@@ -11,6 +11,7 @@ from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
 _FEW = 64  # so few triangles cost less than the instance that it takes to stream them apart
+_FEW_TILES = 3  # unless they are strewn over more tiles than this
 _SLACK = 1.25  # how much wider than a tile a piece may grow by taking in a sliver
 _SIZE_STEP = 4  # triangles wider than a tile go on grids that are coarser by powers of this
 
@@ -36,7 +37,7 @@ def cut(scene: Scene, tile_size: float, max_triangles: int) -> Pieces:
     sizes = np.array([np.ptp(np.ascontiguousarray(mesh.positions.T), axis=1) for mesh in scene.meshes])
     widths = np.einsum("nij,nj->ni", np.abs(scene.transforms[:, 0:3:2, :3]), sizes[mesh_of]).max(axis=1)
     counts = np.array([len(mesh.triangles) for mesh in scene.meshes])[mesh_of]
-    is_cut = (widths > tile_size * np.where(counts > _FEW, 1, 2)) | (counts > max_triangles)
+    is_cut = (widths > tile_size * np.where(counts > _FEW, 1, _FEW_TILES)) | (counts > max_triangles)
 
     uses = np.bincount(mesh_of, minlength=len(scene.meshes))
     by_width = np.flatnonzero(is_cut)[np.argsort(widths[is_cut], kind="stable")]
@@ -88,7 +89,7 @@ def _groups(mesh: Mesh, transform: np.ndarray, tile: float, limit: int, on_grid:
     low, high = low[::2], high[::2]
     widths = np.maximum(*(high - low))
     count, width = len(widths), (high.max(axis=1) - low.min(axis=1)).max()
-    if width <= tile or (count <= _FEW and width <= 2 * max(tile, np.median(widths))):
+    if width <= tile or (count <= _FEW and width <= _FEW_TILES * max(tile, np.median(widths))):
         return _halve(np.arange(count), centres, limit, np.inf)
 
     scales = np.zeros(count, int)
@@ -147,7 +148,7 @@ def _halve(rows: np.ndarray, centres: np.ndarray, limit: int, side: float) -> li
         return [rows]
     points = centres.take(rows, axis=1)
     spans = np.ptp(points, axis=1)
-    if max(spans[::2]) > side * (1 if len(rows) > _FEW else 2):
+    if max(spans[::2]) > side * (1 if len(rows) > _FEW else _FEW_TILES):
         axis = 0 if spans[0] >= spans[2] else 2
         squares = np.ceil(spans[axis] / side)
         lower = points[axis] - points[axis].min() < spans[axis] * (squares // 2) / squares

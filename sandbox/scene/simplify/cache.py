@@ -11,7 +11,7 @@ import platformdirs
 
 from sandbox.scene.mesh import Mesh
 
-VERSION = 1  # raise it with every change that gives other levels or another layout
+VERSION = 2  # raise it with every change that gives other levels or another layout
 
 Levels = list[tuple[Mesh, float]]
 

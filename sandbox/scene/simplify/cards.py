@@ -9,7 +9,8 @@ from sandbox.scene.holes import material_ids
 from sandbox.scene.simplify.surface import Faces, Surface
 
 _FEWEST = 6  # cards of one material; fewer no longer look alike from all sides
-_WIDEST = 0.5  # a typical grown card's diagonal, over the mesh's
+_CARD_SPREAD = 1 / 16  # the variance of a card's points along an axis, over its squared width
+_WIDEST = 0.75  # a typical grown card's diagonal, over the mesh's
 
 
 class Cards:
@@ -29,6 +30,8 @@ class Cards:
         order = np.argsort(_morton((self._centres - surface.low) / surface.diagonal), kind="stable")
         self._kinds = [order[kinds[order] == kind] for kind in range(kinds.max() + 1)]
         self._kept = list(self._kinds)
+        self._box = low.min(axis=0), high.max(axis=0)
+        self.triangles = len(rows)  # that are left
 
     def thin(self, share: float) -> Faces:
         """Keeps a share of the cards that are left, evenly through space."""
@@ -40,17 +43,25 @@ class Cards:
             if count < len(kept):
                 self._kept[index] = kept = kept[((np.arange(count) + 0.5) * len(kept) / count).astype(int)]
             area = self._areas[kept].sum()
-            scales[kept] = np.sqrt(self._areas[cards].sum() / area) if area else 1
+            scales[kept] = scale = np.sqrt(self._areas[cards].sum() / area) if area else 1
+            # Larger cards reach further out. Drawing them in keeps the spread of the crown as it was.
+            middle, spread = self._centres[cards].mean(axis=0), self._centres[cards].var(axis=0)
+            added = (scale**2 - 1) * (self._sizes[cards] ** 2).mean(axis=0) * _CARD_SPREAD
+            drawn_in = np.sqrt(np.clip(1 - added / np.maximum(spread, 1e-150), 0.1, 1))
+            centres[kept] -= (1 - drawn_in) * (centres[kept] - middle)
 
         # A grown card is pushed back into the box, and squeezed where it is wider than the box.
-        room = surface.high - surface.low
-        stretch = np.minimum(scales[:, None], room / np.maximum(self._sizes, 1e-12 * surface.diagonal))
+        low, high = self._box
+        stretch = np.minimum(
+            scales[:, None], (high - low) / np.maximum(self._sizes, 1e-12 * surface.diagonal)
+        )
         reach = stretch * self._sizes / 2
-        centres = np.clip(centres, surface.low + reach, surface.high - reach)
+        centres = np.clip(centres, low + reach, high - reach)
         shown = np.flatnonzero(scales[self._card_of])
         card, rows = self._card_of[shown], self._rows[shown]
         places = centres[card] + stretch[card] * (self._places[:, shown] - self._centres[card])
-        points = np.clip(places.reshape(-1, 3), surface.low, surface.high)
+        points = np.clip(places.reshape(-1, 3), low, high)
+        self.triangles = len(rows)
         return Faces(
             surface.origins[rows], surface.wedges[:, rows], np.arange(len(points)).reshape(3, -1), points
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sandbox.scene.simplify.distance import Shape
 from sandbox.scene.simplify.quadrics import evaluate, quadrics
 from sandbox.scene.simplify.surface import Faces, Surface, cross, dot, is_proper
 
@@ -26,6 +27,7 @@ class Job:
     surface: Surface
     rows: np.ndarray  # the triangles to simplify
     locked: np.ndarray  # for each point, whether it must stay
+    parts: np.ndarray  # for each point, the number of its connected part
 
 
 class Collapser:
@@ -45,6 +47,8 @@ class Collapser:
         self._quadrics = np.hstack(
             [quadrics(j.surface, j.rows, p) for j, p in zip(jobs, points, strict=True)]
         )
+        self._parts = np.concatenate([job.parts + self._first_point[i] for i, job in enumerate(jobs)])
+        self._charged = np.zeros(len(self._parts), bool)  # for each part: whether its loss has been priced
         self._colours = np.hstack([_point_colours(surface) for surface in surfaces])
         self._coloured = bool(self._colours.any())
         self._settled = evaluate(self._quadrics, self._points)  # the cost of staying put
@@ -87,7 +91,9 @@ class Collapser:
             moving = np.zeros(len(goals), bool)
             moving[movers] = True
             self._refuse_folds(moving, goals)
-            self._apply(self._apart(moving, costs), goals)
+            moving = self._apart(moving, costs)
+            self._charge_for_losses(moving, goals)
+            self._apply(moving, goals)
 
     def _cheapest(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The `wanted` cheapest points of each surface; and for all points, a cost's bits and where to go."""
@@ -150,6 +156,28 @@ class Collapser:
             moving[ends[winners[starts]]] = False
             moving[starts[winners[ends]]] = False
         return chosen
+
+    def _charge_for_losses(self, moving: np.ndarray, goals: np.ndarray) -> None:
+        """Spares, once, a part that would vanish, and adds to its cost how far it is from all the rest."""
+        proper = is_proper(np.where(moving, goals, np.arange(len(goals)))[self._corners])
+        parts = self._parts[self._corners[0]]
+        lost = np.zeros_like(self._charged)
+        lost[parts] = True
+        lost[parts[proper]] = False
+        rows = np.flatnonzero((lost & ~self._charged)[parts])
+        if not len(rows):
+            return
+        points = np.unique(self._corners[:, rows])
+        moving[points], self._charged[parts[rows]] = False, True
+        rest = self._corners[:, ~lost[parts]]
+        owners, rest_owners = self._owner[points], self._owner[rest[0]]
+        for owner in np.unique(owners):
+            first, end = np.searchsorted(rest_owners, [owner, owner + 1])
+            if first < end:
+                own = points[owners == owner]
+                gaps = Shape(self._points.T, rest[:, first:end].T).nearest(self._points.T[own])[0]
+                self._quadrics[9, own] += gaps**2
+                self._settled[own] += gaps**2
 
     def _apply(self, moving: np.ndarray, goals: np.ndarray) -> None:
         movers = np.flatnonzero(moving)

@@ -3,8 +3,6 @@
 import igl
 import numpy as np
 
-from sandbox.scene.mesh import Mesh
-
 _ROUNDS = 7
 _BEAM = 64  # triangles that each ranking keeps in the last rounds
 _TOLERANCE = 1.01
@@ -12,11 +10,11 @@ _QUARTERS = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])  # among corn
 
 
 class Shape:
-    """A mesh that can be asked how far points are from it. Shapes are compared in a common frame."""
+    """Triangles (t, 3) that can be asked how far points are from them."""
 
-    def __init__(self, mesh: Mesh, origin: np.ndarray, size: float) -> None:
-        used, corners = np.unique(mesh.triangles.ravel(), return_inverse=True)
-        self.points = (mesh.positions[used] - origin) / size
+    def __init__(self, points: np.ndarray, triangles: np.ndarray) -> None:
+        used, corners = np.unique(triangles.ravel(), return_inverse=True)
+        self.points = points[used]
         self.triangles = corners.reshape(-1, 3).astype(np.int64)
         a, b, c = self.points[self.triangles.T]
         self.radii = _radii(a, b, c)
@@ -25,15 +23,18 @@ class Shape:
 
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance to the nearest triangle, and its number."""
-        squares, triangles, _ = self._tree.squared_distance(self.points, self.triangles, points)
-        return np.sqrt(squares), triangles
+        # Neighbouring triangles ask about the same points, and a search costs far more than finding those.
+        keys = points[:, 0] + points[:, 1] * (np.e / 100) + points[:, 2] * (np.pi / 1000)
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        squares, triangles, _ = self._tree.squared_distance(self.points, self.triangles, points[first])
+        return np.sqrt(squares)[inverse], triangles[inverse]
 
 
 def distance(fine: Shape, coarse: Shape) -> float:
     # The coarser mesh tells how many hills the distance has, and so how wide the search must be.
     count = len(coarse.triangles)
-    found = _furthest(coarse, fine, count, 0.0)
-    return _TOLERANCE * _furthest(fine, coarse, count // 4 + 4 * _BEAM, found)
+    found = _furthest(fine, coarse, count // 4 + 4 * _BEAM, 0.0)
+    return _TOLERANCE * _furthest(coarse, fine, count // 3 + 4 * _BEAM, found)
 
 
 def _furthest(source: Shape, target: Shape, beam: int, best: float) -> float:

@@ -12,6 +12,7 @@ from sandbox.scene.simplify.parts import split
 from sandbox.scene.simplify.surface import Surface
 
 _SHARE = 0.3  # of the triangles of the level before, aimed at
+_ABOVE_FLOOR = 0.1
 _USEFUL = 0.7  # a level that keeps more is not worth its memory
 _FEWEST = 20  # triangles that a level must have to be simplified further
 _WORST = 0.25  # of the mesh's diagonal; a level that is further off is no likeness
@@ -24,12 +25,17 @@ def coarse_levels(meshes: Sequence[Mesh], holed: Sequence[np.ndarray], most: int
     collapser = Collapser(jobs)
     chains: list[list[Mesh]] = [[mesh] for mesh in meshes]
     going = np.array([len(surface.origins) > 0 for surface in surfaces])
+    floors = np.array([job.locked.sum() for job in jobs])  # a fixed border takes a triangle for each point
     for _ in range(most):
         counts = collapser.counts()
-        collapser.reduce(np.where(going & (counts >= _FEWEST), np.ceil(_SHARE * counts).astype(int), counts))
+        # Going all the way down to the floor would save little and flatten everything within the borders.
+        targets = np.maximum(_SHARE * counts, floors + _ABOVE_FLOOR * (counts - floors))
+        collapser.reduce(np.where(going & (counts >= _FEWEST), np.ceil(targets).astype(int), counts))
         solids = collapser.faces()
         for index in np.flatnonzero(going):
-            parts = [solids[index]] + ([cards[index].thin(_SHARE)] if cards[index] else [])
+            parts = [solids[index]]
+            if leaves := cards[index]:  # a few decals on a large body wait until they matter
+                parts.append(leaves.thin(_SHARE if 2 * leaves.triangles > len(parts[0].origins) else 1))
             count = sum(len(part.origins) for part in parts)
             useful = 0 < count <= _USEFUL * len(chains[index][-1].triangles)
             if useful:
@@ -43,11 +49,15 @@ def coarse_levels(meshes: Sequence[Mesh], holed: Sequence[np.ndarray], most: int
 def _measured(surface: Surface, meshes: list[Mesh]) -> Levels:
     if not meshes:
         return []
-    original = Shape(surface.mesh, surface.low, surface.diagonal)
+    original = _shape(surface.mesh, surface)
     levels, error = [], 0.0
     for mesh in meshes:
-        error = max(error, distance(original, Shape(mesh, surface.low, surface.diagonal)))
+        error = max(error, distance(original, _shape(mesh, surface)))
         if error > _WORST:
             break
         levels.append((mesh, error * surface.diagonal))
     return levels
+
+
+def _shape(mesh: Mesh, frame: Surface) -> Shape:
+    return Shape((mesh.positions - frame.low) / frame.diagonal, mesh.triangles)

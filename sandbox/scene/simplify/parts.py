@@ -10,6 +10,7 @@ from sandbox.scene.simplify.collapse import Job
 from sandbox.scene.simplify.surface import Surface, dot
 
 _CARD = 12  # triangles, at most, of a part that is thinned out rather than collapsed
+_BLADE = 32  # triangles, at most, of an opaque leaf
 _LEAVES = 4  # so many parts with holes are foliage
 _CROWD = 32  # so many opaque ones may be
 
@@ -29,7 +30,7 @@ def split(surface: Surface, holed: np.ndarray) -> tuple[Job, Cards | None]:
     fixed = surface.borders & ~loose
     locked[corners[fixed]] = locked[corners[[1, 2, 0]][fixed]] = True
     cards = Cards(surface, np.flatnonzero(thinned), part_of[thinned]) if thinned.any() else None
-    return Job(surface, np.flatnonzero(~thinned), locked), cards
+    return Job(surface, np.flatnonzero(~thinned), locked, labels), cards
 
 
 def _loose(surface: Surface, part_of: np.ndarray, holed: np.ndarray) -> np.ndarray:
@@ -42,9 +43,10 @@ def _loose(surface: Surface, part_of: np.ndarray, holed: np.ndarray) -> np.ndarr
     sizes = np.linalg.norm(high - low, axis=1) / surface.diagonal
     is_open = np.bincount(part_of, surface.borders.any(axis=0)) > 0
 
-    leaves = (np.bincount(part_of, holed) >= counts / 2) & (sizes < 0.7)
+    leaves = is_open & (np.bincount(part_of, holed) >= counts / 2) & (sizes < 0.7)
     leaves &= leaves.sum() >= _LEAVES
-    blades = ~leaves & is_open & (counts <= _CARD) & (sizes < 0.7)
+    blades = ~leaves & is_open & (counts <= _BLADE) & (sizes < 0.7)
+    blades &= surface.areas[blades[part_of]].sum() > 0.25 * surface.areas.sum()
     if blades.sum() < _CROWD or not _is_jumble(
         (low + high)[blades], surface.normals[:, order[firsts[blades]]]
     ):
