@@ -18,7 +18,7 @@ def _driver() -> ctypes.CDLL:
 
 
 def _call(name: str, *arguments: int) -> int:
-    status = getattr(_driver(), name)(*map(ctypes.c_void_p, arguments))
+    status = getattr(_driver(), name)(*[ctypes.c_void_p(int(argument)) for argument in arguments])
     if status not in (0, _OUT_OF_MEMORY):
         raise RuntimeError(f"CUDA error {status} in {name}")
     return status
