@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+MAX_SEED = 2**32 - 1
+
 
 @dataclass(frozen=True)
 class Chance:

@@ -17,9 +17,9 @@ _HALF = (24.0, 18.0)  # whole patches of a crop
 _COLOURS = {
     "wheat": (0.52, 0.38, 0.12),
     "lavender": (0.2, 0.15, 0.15),
-    "stubble": (0.5, 0.42, 0.18),
+    "stubble": (0.44, 0.34, 0.12),
     "ploughed": (0.19, 0.115, 0.065),
-    "pasture": (0.17, 0.3, 0.05),
+    "pasture": (0.19, 0.28, 0.05),
 }
 
 
@@ -31,7 +31,9 @@ class Field:
 
 
 def farm(site: Site, land: Land, kit: Kit, instances: Instances) -> list[Field]:
-    fields = []
+    fields: list[Field] = []
+    if not land.grid.holds(site.x, site.z, -SPACING / 2):
+        return fields
     for i, j in product(range(-3, 3), range(-4, 4)):
         random = land.chance.stream("field", *site.cell, i, j)
         u, v = (i + 0.5) * (2 * _HALF[0] + 5), (j + 0.5) * (2 * _HALF[1] + 5)

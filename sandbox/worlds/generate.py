@@ -6,7 +6,7 @@ from sandbox.errors import InputError
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.worlds import farms, terrain, wilds
-from sandbox.worlds.chance import Chance
+from sandbox.worlds.chance import MAX_SEED, Chance
 from sandbox.worlds.houses import FLOOR
 from sandbox.worlds.kit import Kit
 from sandbox.worlds.land import Land
@@ -18,11 +18,10 @@ from sandbox.worlds.world import Ground, World
 
 EYE = 1.7
 SMALLEST, LARGEST = 100, 10_000
-MAX_SEED = 2**32 - 1
 
 
 def open_world(seed: int = 1, size: float = 2000) -> World:
-    """Hills, forests, fields and villages. `size` is in metres across, and is rounded up to a multiple of 128.
+    """Hills, forests, fields and villages. `size`, in metres across, is rounded up to a multiple of 128.
 
     The same seed gives the same world, and a larger size adds land around a smaller one.
     """
@@ -75,8 +74,8 @@ def _walk(land: Land) -> np.ndarray:
 
 
 def _house_walk(home: Village) -> np.ndarray:
-    house, frame = max(home.houses, key=lambda pair: (pair[0].storeys, -np.hypot(*pair[1][:3:2, 3])))
-    z = house.half_z + np.array([5, 2.5, 1, 0, -1.5, -house.half_z])
+    house, frame = home.show_house()
+    z = house.half_z + np.array([3.5, 2, 1, 0, -1.5, -house.half_z])
     return points(0, EYE + FLOOR * (z <= house.half_z), z) @ frame[:3, :3].T + frame[:3, 3]
 
 
@@ -86,8 +85,10 @@ def _cameras(home: Village, land: Land) -> list[Camera]:
     def camera(frame: np.ndarray, eye: tuple[float, ...], target: tuple[float, ...], fov: float) -> Camera:
         return Camera(tuple((frame @ (*eye, 1))[:3]), tuple((frame @ (*target, 1))[:3]), fov)
 
+    house, frame = home.show_house()
     reach = min(0.9 * land.grid.half, 150)
     return [
-        camera(home.frame, (19, EYE, 1.8), (-14, 9.5, -8), 60),
-        camera(home.frame, (reach, 0.75 * reach, 0.7 * reach), (0, 0.15 * reach, 0), 50),
+        camera(home.frame, (15, EYE, 0.2), (-14, 10.2, -7), 62),
+        camera(home.frame, (reach, 0.6 * reach, 0.7 * reach), (0, 0.05 * reach, 0), 50),
+        camera(frame, (1.3 - house.half_x, FLOOR + EYE, 0.2), (house.half_x, 1.1, 0.4), 65),
     ]

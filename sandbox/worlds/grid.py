@@ -20,7 +20,7 @@ class Grid:
         return np.full((len(self.axis),) * 2, value, np.float32)
 
     def holds(self, x: ArrayLike, z: ArrayLike, margin: ArrayLike = 0) -> np.ndarray:
-        return np.maximum(np.abs(x), np.abs(z)) + margin <= self.half
+        return np.maximum(np.abs(x), np.abs(z)) <= self.half - np.asarray(margin, float)
 
     def around(self, x: float, z: float, reach: float) -> tuple[tuple[slice, slice], np.ndarray, np.ndarray]:
         """The part of a map near a point, and the offsets of its columns and rows from that point."""

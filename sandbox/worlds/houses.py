@@ -1,4 +1,4 @@
-"""Houses that can be entered. Each is drawn around its middle, with its door towards +Z and its ridge along X."""
+"""Houses that can be entered, each drawn around its middle with its door towards +Z."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ def house(name: str, storeys: int, palette: Palette, random: np.random.Generator
     """The door is in the middle of the front. Stairs climb along the back wall, and the hearth is at +X."""
     x, z = round(random.uniform(4.2, 5.6), 1), round(random.uniform(3.3, 4.1), 1)
     plaster, paint = (kinds[random.integers(len(kinds))] for kinds in (palette.plasters, palette.paints))
-    tiles = palette.roofs[random.choice(3, p=(0.55, 0.3, 0.15))]
+    tiles = palette.roofs[random.choice(3, p=(0.5, 0.3, 0.2))]
     stone_below, timbered = random.random() < 0.45, random.random() < 0.65
     top = FLOOR + storeys * STOREY
     # Each wall's frame, half length, and the places of its windows.
@@ -69,12 +69,10 @@ def house(name: str, storeys: int, palette: Palette, random: np.random.Generator
                     parts += _flower_box(here, palette, random)
             if timbered and (storey > 0 or not stone_below):
                 parts += all_moved(_framing(half, places, storey == 0, palette), frame @ at(y=y))
-        if timbered and (storey > 0 or not stone_below):
-            post = box(
-                (-0.2, 0.55 if storey == 0 else -0.26, -0.2), (0.06, STOREY - 0.27, 0.06), palette.timber
-            )
-            corners = [at(x, y, z), at(x, y, -z, 90), at(-x, y, -z, 180), at(-x, y, z, 270)]
-            parts += all_moved([moved(post, np.eye(4))], *corners) if storey == storeys - 1 else []
+    if timbered and (storeys > 1 or not stone_below):
+        foot = FLOOR + (STOREY - 0.26 if stone_below else 0.55)
+        post = box((-0.2, foot, -0.2), (0.06, top - 0.02, 0.06), palette.timber)
+        parts += all_moved([post], at(x, 0, z), at(x, 0, -z, 90), at(-x, 0, -z, 180), at(-x, 0, z, 270))
     blocks.append(((-DOOR_WIDTH / 2, FLOOR, z - WALL), (DOOR_WIDTH / 2, FLOOR + DOOR_HEIGHT, z), None))
     if storeys > 1:
         parts += _stairs(x, z, blocks, palette)
@@ -120,7 +118,7 @@ def roof(x: float, z: float, pitch: float, gable: Material, tiles: Material, pal
 
 
 def _window(paint: Material, palette: Palette) -> list[Mesh]:
-    """Unglazed, so that daylight reaches the room. The origin is the middle of the sill, on the outer face."""
+    """Unglazed, to let daylight in. The origin is the middle of the sill, on the outer face."""
     p, h = _PANE, _OPENING
     frame: list[Block] = [
         ((-p - 0.07, -0.05, -0.16), (p + 0.07, h + 0.09, 0.07), palette.weathered),
@@ -138,7 +136,7 @@ def _flower_box(frame: np.ndarray, palette: Palette, random: np.random.Generator
     roots = points(random.uniform(-0.42, 0.42, count), -0.14, 0.24) @ frame[:3, :3].T + frame[:3, 3]
     along = unit(random.normal((0, 0.7, 0.5), (0.4, 0.45, 0.25), (count, 3)))
     across = unit(np.cross(along, random.normal((0, 0.3, 1), 0.4, (count, 3))))
-    trough = moved(box((-0.5, -0.3, -0.03), (0.5, -0.125, 0.32), palette.clay), frame)
+    trough = moved(box((-0.5, -0.3, -0.065), (0.5, -0.125, 0.32), palette.clay), frame)
     return [trough, cards(roots, 0.36 * along, 0.36 * across, palette.blossom, random)]
 
 
@@ -173,8 +171,8 @@ def _framing(half: float, windows: list[float], ground: bool, palette: Palette) 
 def _truss(z: float, pitch: float, palette: Palette) -> list[Mesh]:
     rise, wood = pitch * z, palette.timber
     return [
-        beam((0, 0, 0), (0, rise, 0), 0.16, 0.16, wood),
-        beam((-z, 0, 0), (z, 0, 0), 0.2, 0.18, wood),
+        beam((0, -0.04, 0), (0, rise, 0), 0.16, 0.16, wood),
+        beam((-z - 0.08, 0, 0), (z + 0.08, 0, 0), 0.2, 0.18, wood),
         beam((-0.5 * z, 0.5 * rise, 0), (0.5 * z, 0.5 * rise, 0), 0.14, 0.14, wood),
         beam((0, 0.05, 0), (0.5 * z, 0.5 * rise, 0), 0.12, 0.11, wood),
         beam((0, 0.05, 0), (-0.5 * z, 0.5 * rise, 0), 0.12, 0.12, wood),

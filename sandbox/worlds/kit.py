@@ -1,7 +1,5 @@
 """Every mesh that a world places more than once."""
 
-import numpy as np
-
 from sandbox.worlds import houses, rocks, towers
 from sandbox.worlds.chance import Chance
 from sandbox.worlds.palette import Palette
@@ -16,7 +14,7 @@ class Kit:
         self.palette = palette = Palette(chance)
         self.flora = Flora(chance, palette)
         self.props = Props(palette, chance.stream("props"))
-        random: np.random.Generator = chance.stream("buildings")
+        random = chance.stream("buildings")
         self.houses = [
             houses.house(f"house {i + 1}", 2 if i % 3 else 1, palette, random) for i in range(_HOUSES)
         ]

@@ -9,7 +9,7 @@ from sandbox.worlds.roads import ROAD, Network, Site
 
 LEVEL = 62  # a village's ground is flat to this radius
 ROOM = 30  # clearance is known up to this distance
-_VALLEY = 90  # hills reach their full height this far from a road
+_VALLEY = 120  # hills reach their full height this far from a road
 
 
 class Land:
@@ -30,8 +30,8 @@ class Land:
         self.clearance = np.minimum(self.road - ROAD, ROOM)  # to any road, building or crag
         self.farmed = self.grid.filled(ROOM)  # distance to a field
         woods = self.clouds("woods", 130) + 0.55 * self.clouds("copses", 37)
-        woods += 0.9 * ramp(self.road, 15, _VALLEY) - 0.9 * ramp(self.village, 170, 60)
-        self.forest = ramp(woods, -0.15, 0.35) * ramp(self.slope, 0.85, 0.6) * ramp(self.village, 52, 66)
+        woods += 0.9 * ramp(self.road, 15, 90) - 0.9 * ramp(self.village, 170, 60)
+        self.forest = ramp(woods, -0.2, 0.4) * ramp(self.slope, 1, 0.7) * ramp(self.village, 52, 66)
 
     def clouds(self, purpose: str, width: float) -> np.ndarray:
         return self.chance.clouds(purpose, self.grid.axis, width)
@@ -40,8 +40,8 @@ class Land:
         return self.grid.sample(self.heights, x, z)
 
     def sites(self) -> list[Site]:
-        """Those whose middle is in the world."""
-        return [site for site in self.network.sites.values() if self.grid.holds(site.x, site.z, 20)]
+        """Those that lie wholly in the world."""
+        return [site for site in self.network.sites.values() if self.grid.holds(site.x, site.z, LEVEL)]
 
     def occupy(self, frame: np.ndarray, half_x: float, half_z: float) -> None:
         self.grid.mark_box(self.clearance, frame, (half_x, half_z), ROOM)
@@ -57,7 +57,7 @@ class Land:
         ridges = 1.5 - 0.55 * np.hypot(self.clouds("ridges", 110), 0.2)
         ridges -= 0.16 * np.hypot(self.clouds("spurs", 43), 0.2)
         wild = ramp(self.road, 4, _VALLEY) * ramp(self.village, LEVEL, 230)
-        heights += 52 * relief * hills * ridges * wild
+        heights += 72 * relief * hills * ridges * wild
         rough = ramp(self.road, 3, 26) * ramp(self.village, LEVEL + 4, 110)
         heights += (
             rough * (0.4 + 1.5 * hills * wild) * (self.clouds("knolls", 21) + 0.3 * self.clouds("bumps", 7))

@@ -35,7 +35,9 @@ class _Canvas:
         t = np.clip(local.real, 0, 1)
         inside = np.abs(local.imag * abs(span)) < width * (4 * t * (1 - t)) ** (1 / bluntness)
         shade = (0.9 + 0.12 * t + 0.05 * np.sign(local.imag))[inside]
-        self.pixels[rows, columns][inside] = np.c_[np.outer(shade, colour), np.full(len(shade), 255)]
+        self.pixels[rows, columns][inside] = np.c_[
+            shade[:, None] * np.asarray(colour), np.full(len(shade), 255)
+        ]
 
     def texture(self, name: str) -> Texture:
         return Texture(np.clip(self.pixels[::-1], 0, 255).astype(np.uint8), name, wrap=("clamp", "clamp"))
@@ -64,14 +66,14 @@ def shoot() -> Texture:
 def frond() -> Texture:
     """A conifer's bough, also pale."""
     random, canvas = np.random.default_rng(2), _Canvas(215)
-    canvas.leaf(0.5, 0.98j, 0.018, (190, 170, 180), 4)
-    for k, t in enumerate(np.linspace(0.04, 0.9, 26)):
+    canvas.leaf(0.5, 0.98j, 0.011, (190, 170, 180), 4)
+    for k, t in enumerate(np.linspace(0.04, 0.9, 20)):
         root = 0.5 + 1j * t
         span = 1j * np.exp((-1) ** k * 0.85j) * 0.58 * min(1.08 - t, 0.4 + 2 * t) * random.uniform(0.8, 1.1)
-        canvas.leaf(root, span, 0.016, np.full(3, 200), 3)
-        for n, s in enumerate(np.linspace(0.1, 0.92, int(44 * abs(span)) + 2)):
+        canvas.leaf(root, span, 0.007, np.full(3, 200), 3)
+        for n, s in enumerate(np.linspace(0.1, 0.92, int(60 * abs(span)) + 2)):
             way = span / abs(span) * np.exp((-1) ** n * 0.7j)
-            canvas.leaf(root + s * span, 0.075 * way, 0.01, np.full(3, random.uniform(175, 225) + 35 * s), 2)
+            canvas.leaf(root + s * span, 0.052 * way, 0.006, np.full(3, random.uniform(175, 225) + 35 * s), 2)
     return canvas.texture("frond")
 
 

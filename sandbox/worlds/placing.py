@@ -10,6 +10,7 @@ from sandbox.scene.checks import freeze
 from sandbox.scene.mesh import Mesh
 from sandbox.worlds.land import Land
 from sandbox.worlds.shapes import points, unit
+from sandbox.worlds.world import Ground
 
 TAGS = (
     "terrain",
@@ -61,9 +62,10 @@ def poses(places: np.ndarray, turn: ArrayLike, scale: ArrayLike = 1, up: ArrayLi
     return matrices
 
 
-def standing(land: Land, x: np.ndarray, z: np.ndarray, radius: ArrayLike) -> np.ndarray:
+def standing(land: Land | Ground, x: np.ndarray, z: np.ndarray, radius: ArrayLike) -> np.ndarray:
     """(n, 3) places so low that no side of an upright foot of that radius is in the air."""
     y = land.height(x, z)
+    radius = np.divide(radius, np.cos(np.pi / 8))  # an octagon around the foot
     for angle in np.arange(8) * np.pi / 4:
         y = np.minimum(y, land.height(x + np.cos(angle) * radius, z + np.sin(angle) * radius))
     return points(x, y, z)

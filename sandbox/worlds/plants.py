@@ -30,10 +30,10 @@ class Habit:
     card: float
 
 
-_OAK = Habit(13, 5.2, 2.8, 0.42, 30, 1500, 1.45)
-_MAPLE = Habit(11, 3.9, 2.4, 0.28, 24, 1200, 1.25)
-_BIRCH = Habit(14, 2.7, 4, 0.18, 24, 1000, 1.1)
-_POPLAR = Habit(19, 1.6, 2, 0.3, 26, 1300, 1.15)
+_OAK = Habit(13, 5.2, 2.8, 0.42, 30, 1900, 1.2)
+_MAPLE = Habit(11, 3.9, 2.4, 0.28, 24, 1500, 1.05)
+_BIRCH = Habit(14, 2.7, 4, 0.18, 24, 1200, 0.95)
+_POPLAR = Habit(19, 1.6, 2, 0.3, 26, 1600, 1)
 _PINE = Habit(18, 4, 11, 0.3, 18, 900, 1.5)
 _BUSH = Habit(1.7, 1.1, 0.1, 0.04, 9, 240, 0.7)
 
@@ -43,7 +43,7 @@ class Flora:
 
     def __init__(self, chance: Chance, palette: Palette) -> None:
         random = chance.stream("plants")
-        green = np.array([0.14, 0.29, 0.04]) + palette.dryness * np.array([0.07, 0, 0.01])
+        green = np.array([0.21, 0.35, 0.055]) + palette.dryness * np.array([0.07, 0, 0.01])
         turned = palette.autumn**2
 
         def species(name: str, habit: Habit, colour: np.ndarray, bark: Material = palette.bark) -> list[Mesh]:
@@ -54,15 +54,15 @@ class Flora:
         self.maple = species(
             "maple", _MAPLE, (1 - turned) * 1.2 * green + turned * np.array([0.7, 0.17, 0.03])
         )
-        birch = (1 - turned) * np.array([0.28, 0.42, 0.07]) + turned * np.array([0.7, 0.52, 0.05])
+        birch = (1 - turned) * np.array([0.36, 0.48, 0.08]) + turned * np.array([0.7, 0.52, 0.05])
         self.birch = species("birch", _BIRCH, birch, palette.birch_bark)
         self.poplar = species("poplar", _POPLAR, green * (1.1, 1.05, 1.3))
-        self.pine = species("pine", _PINE, np.array([0.13, 0.24, 0.07]))
+        self.pine = species("pine", _PINE, np.array([0.18, 0.3, 0.09]))
         self.bush = species("bush", _BUSH, green * 0.9)
         self.roses = broadleaf(
             "rose bush", _BUSH, palette.bark, self.bush[0].materials[1], random, palette.blossom
         )
-        needles = foliage("spruce needles", (0.08, 0.19, 0.07), leaves.frond())
+        needles = foliage("spruce needles", (0.12, 0.24, 0.085), leaves.frond())
         self.spruce = [spruce(f"spruce {i + 1}", palette.bark, needles, random) for i in range(_VARIANTS)]
 
         stalk = (int(118 + 40 * palette.dryness), 152, 62)
@@ -74,7 +74,7 @@ class Flora:
         }
         self.grass = [tufts(name, foliage(name, (1, 1, 1), image), random) for name, image in kinds.items()]
         wheat = leaves.blades("wheat", (206, 174, 90), (228, 196, 112), 45, 0.14)
-        lavender = leaves.blades("lavender", (110, 132, 104), (146, 110, 208), 70, 0.24)
+        lavender = leaves.blades("lavender", (110, 132, 104), (158, 128, 204), 70, 0.24)
         self.crops = {
             "wheat": crop("wheat", foliage("wheat", (1, 1, 1), wheat), 12, 1.15, random),
             "lavender": crop("lavender", foliage("lavender", (1, 1, 1), lavender), 4, 0.9, random),
@@ -130,7 +130,7 @@ def broadleaf(
     for material, count in [(leaf, habit.cards)] + ([(flower, habit.cards // 5)] if flower else []):
         places = curve(random.integers(habit.boughs, size=count), 1 - 0.62 * random.random((count, 1)) ** 1.5)
         outwards = unit(places - (0, habit.fork + 0.6 * half, 0))
-        along = unit(0.6 * outwards + random.normal(0, 0.7, (count, 3)))
+        along = unit(0.6 * outwards + random.normal(0, 0.8, (count, 3)))
         across = unit(np.cross(along, outwards + random.normal((0, 0.8, 0), 0.5, (count, 3))))
         size = habit.card * random.uniform(0.75, 1.25, (count, 1))
         parts.append(cards(places, size * along, size * across, material, random))
@@ -138,15 +138,15 @@ def broadleaf(
 
 
 def spruce(name: str, bark: Material, needles: Material, random: np.random.Generator) -> Mesh:
-    height, count = random.uniform(17, 22), 900
+    height, count = random.uniform(17, 22), 1300
     trunk, stem = _trunk(height, 0.3, bark, random)
     t = random.random(count) ** 1.1
     y, angle = 2.6 + t * (height - 2.7), random.uniform(0, 2 * np.pi, count)
     roots = points(np.interp(y, stem[:, 1], stem[:, 0]), y, np.interp(y, stem[:, 1], stem[:, 2]))
-    length = ((3.7 * (1 - t) + 0.55) * random.uniform(0.55, 1.05, count))[:, None]
+    length = ((3.7 * (1 - t) + 0.55) * random.uniform(0.35, 1.05, count))[:, None]
     along = unit(points(np.cos(angle), random.normal(-0.42 + 0.75 * t**3, 0.13), np.sin(angle)))
     across = unit(np.cross(along, random.normal((0, 1, 0), 0.5, (count, 3))))
-    return joined(name, [trunk, cards(roots, length * along, 0.62 * length * across, needles, random)])
+    return joined(name, [trunk, cards(roots, length * along, 0.5 * length * across, needles, random)])
 
 
 def tufts(name: str, material: Material, random: np.random.Generator) -> Mesh:

@@ -5,7 +5,7 @@ import numpy as np
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
 from sandbox.worlds.palette import Palette
-from sandbox.worlds.shapes import at, ball, box, lathe, moved, points, prism, sheet, tube
+from sandbox.worlds.shapes import at, ball, box, facets, lathe, moved, points, prism, sheet, tube
 from sandbox.worlds.solids import Block, all_moved, beam, carved, joined
 
 FENCE = 3.6  # the length of a panel
@@ -17,6 +17,7 @@ class Props:
         self.barrel, self.crate, self.jar = barrel(p), crate(p), joined("jar", [_jug(p.clay, 1)])
         self.cart, self.fountain, self.bench = cart(p), fountain(p), bench(p)
         self.stalls = [stall(f"stall {i + 1}", cloth, p) for i, cloth in enumerate(p.cloths)]
+        self.bunting, self.planter = bunting(p), planter(p)
         self.woodpile, self.fence, self.haystack = woodpile(p, random), fence(p), haystack(p)
         self.street_lamp, self.ceiling_lamp = street_lamp(p), ceiling_lamp(p)
         self.table, self.chair, self.dresser = table(p), chair(p), dresser(p, random)
@@ -125,6 +126,25 @@ def stall(name: str, cloth: Material, p: Palette) -> Mesh:
     return joined(name, parts)
 
 
+def bunting(p: Palette) -> Mesh:
+    """Pennants on a cord between two poles, along X."""
+    x = np.linspace(-9, 9, 61)
+    cord = points(x, 4.3 + 1.3 * (x / 9) ** 2, 0)
+    parts = [tube(cord[::3], 0.012, p.iron, 4)]
+    parts += [tube([(end, -0.05, 0), (end, 5.7, 0)], [0.08, 0.05], p.timber) for end in (-9, 9)]
+    left, right = cord[1:-1:2], cord[2::2]
+    tips = (left + right) / 2 + points(0, -0.42, 0.1 * np.sin(2 * left[:, 0]))
+    pennants = np.stack([left, tips, right, right], axis=1)
+    parts += [facets(pennants[i::4], cloth) for i, cloth in enumerate([*p.cloths, p.linen])]
+    return joined("bunting", parts)
+
+
+def planter(p: Palette) -> Mesh:
+    """For a tree or a bush, whose foot belongs at 0.3."""
+    kerb = prism([(0.85, -0.04), (0.85, 0.4), (0.68, 0.4), (0.68, 0.2)], p.ashlar, 8)
+    return joined("planter", [kerb, prism([(0.72, 0.3), (0, 0.3)], p.bark, 8)])
+
+
 def bench(p: Palette) -> Mesh:
     legs: list[Block] = [((x - 0.06, -0.03, -0.17), (x + 0.06, 0.4, 0.17), p.timber) for x in (-0.65, 0.65)]
     back: list[Block] = [((x - 0.06, 0.4, -0.24), (x + 0.06, 0.9, -0.17), p.timber) for x in (-0.65, 0.65)]
@@ -138,7 +158,11 @@ def bench(p: Palette) -> Mesh:
 def woodpile(p: Palette, random: np.random.Generator) -> Mesh:
     log = prism([(0, -0.35), (0.1, -0.35), (0.1, 0.35), (0, 0.35)], p.weathered, 9)
     places = [(0.2 * (i + row / 2) - 0.8, 0.08 + 0.172 * row) for row in range(5) for i in range(9 - row)]
-    logs = [at(x, y, random.normal(0, 0.04), tilt=90) @ at(turn=random.uniform(0, 40)) for x, y in places]
+    depths = random.permutation(np.linspace(-0.07, 0.07, len(places)))
+    logs = [
+        at(x, y, z, tilt=90) @ at(turn=random.uniform(0, 40))
+        for (x, y), z in zip(places, depths, strict=True)
+    ]
     return joined("woodpile", all_moved([log], *logs))
 
 

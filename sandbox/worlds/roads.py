@@ -10,7 +10,7 @@ from sandbox.worlds.shapes import at
 
 SPACING = 420  # between villages, each of which has a square of this size to itself
 GATE = 54  # from a village's middle to where its streets become roads
-ROAD = 2.6  # half a road's width
+ROAD = 2.2  # half a road's width
 Cell = tuple[int, int]
 HOME: Cell = (0, 0)
 _TOUR = [HOME, (-1, 0), (-1, -1), (0, -1), HOME]

@@ -22,17 +22,17 @@ def crag(name: str, palette: Palette, random: np.random.Generator) -> Mesh:
     """A stack of bedded rock within a metre of the Y axis, whose lower part belongs underground."""
     directions, triangles = _sphere(48)
     positions = directions * _chiselled(directions, 30, random)
-    positions[:, 1] = np.sign(positions[:, 1]) * np.abs(positions[:, 1]) ** 0.8 * random.uniform(1.3, 2.1)
-    positions[:, 1] *= np.where(positions[:, 1] < 0, 0.5, 1 + 0.13 * _waves(positions * (1, 0, 1), 5, random))
+    positions[:, 1] = np.sign(positions[:, 1]) * np.abs(positions[:, 1]) ** 0.8 * random.uniform(1.05, 1.7)
+    positions[:, 1] *= np.where(positions[:, 1] < 0, 0.5, 1 + 0.17 * _waves(positions * (1, 0, 1), 5, random))
     clefts = np.abs(_waves(positions * (1, 0.12, 1), 5, random))
     beds = np.tanh(3 * _waves(positions * (0.06, 1, 0.06), 15, random))
-    swell = 0.15 * np.minimum(clefts, 1.2) + 0.022 * beds - 0.12 * positions[:, 1]
+    swell = 0.2 * np.minimum(clefts, 1.2) + 0.03 * beds - 0.12 * positions[:, 1]
     swell += 0.03 * np.abs(_waves(positions * (1, 0.4, 1), 15, random))
     positions[:, ::2] *= 1 + swell[:, None]
     positions += 0.005 * directions * _waves(positions, 40, random)[:, None]
     positions /= np.hypot(positions[:, 0], positions[:, 2]).max()
     return _rock(
-        name, positions, triangles, 1.6, palette, random, 0.62 + 0.3 * ramp(clefts, 0, 0.7) + 0.07 * beds
+        name, positions, triangles, 1.6, palette, random, 0.45 + 0.35 * ramp(clefts, 0, 0.7) + 0.07 * beds
     )
 
 
@@ -43,7 +43,7 @@ def _rock(
     repeats: float,
     palette: Palette,
     random: np.random.Generator,
-    shade: np.ndarray | float = 0.9,
+    shade: np.ndarray | float = 0.7,
 ) -> Mesh:
     a, b, c = positions[triangles].transpose(1, 0, 2)
     normals = np.zeros_like(positions)

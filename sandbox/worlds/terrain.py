@@ -56,11 +56,11 @@ def _colours(land: Land, palette: Palette, fields: list[Field]) -> np.ndarray:
     blotches = land.clouds("blotches", 5)
     paint(palette.straw, 0.75 * ramp(land.clouds("drought", 60) + 0.35 * blotches, -0.6, 2))
     paint(palette.litter, 0.8 * land.forest)
-    paint(palette.stone, ramp(land.slope + 0.06 * blotches, 0.62, 0.85))
+    paint(0.8 * palette.stone, ramp(land.slope + 0.06 * blotches, 0.7, 1))
     for field in fields:
         window, distance = land.grid.box_distance(field.frame, field.half, 3)
         paint(field.colour, ramp(distance, 1.2, -1.2) * ramp(land.road[window], 5, 8), window)
     paint(palette.dust, 0.55 * ramp(land.clearance + 0.7 * blotches, 1.6, -0.8) * (land.village < 70))
-    paint(palette.dust, ramp(land.road + 0.2 * blotches, 3.5, 1.8))
+    paint(palette.dust, ramp(land.road + 0.2 * blotches, 3, 1.6))
     colours *= 1 + 0.06 * blotches
     return np.clip(colours, 0, 1, out=colours)

@@ -48,7 +48,7 @@ def belfry(name: str, palette: Palette, random: np.random.Generator) -> Mesh:
     dial = [
         prism([(1.25, -0.05), (1.25, 0.14), (1.1, 0.14), (1.1, 0.08)], palette.iron, 24),
         prism([(1.12, 0.1), (0, 0.1)], palette.limewash, 24),
-        box((-0.05, 0.09, -0.9), (0.05, 0.15, 0.15), palette.iron),
+        box((-0.05, 0.085, -0.9), (0.05, 0.15, 0.15), palette.iron),
         moved(box((-0.06, 0.08, -0.6), (0.06, 0.17, 0.15), palette.iron), at(turn=-120)),
         *all_moved(
             [box((-0.035, 0.09, 0.82), (0.035, 0.125, 1.02), palette.iron)],

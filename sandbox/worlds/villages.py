@@ -15,6 +15,7 @@ from sandbox.worlds.towers import TOWER
 SQUARE, STREET = 12.0, 3.0  # half widths
 PAVEMENT = 0.06  # its height above the ground
 BELFRY = (-SQUARE - 4.0, -SQUARE + 3.0)
+_LAMPS = ((3.5, -3.5), (-3.3, 3.5), (-22, -2.7), (26, 2.7), (42, -2.7), (-42, 2.7))
 
 
 class Village:
@@ -38,6 +39,17 @@ class Village:
             for way in (-1, 1):
                 self._row(at(turn=turn), way, SQUARE + 9, STREET + 2, length - 6)
         self._gardens()
+
+    def show_house(self) -> tuple[House, np.ndarray]:
+        """One with nothing before its door; of those, the tallest that is nearest to the middle."""
+
+        def merit(pair: tuple[House, np.ndarray]) -> tuple[bool, int, float]:
+            house, frame = pair
+            approach = (np.linalg.inv(self.frame) @ frame @ (0, 0, house.half_z + 3, 1))[:3:2]
+            free = np.abs(approach).max() > SQUARE + 2 and np.linalg.norm(approach - _LAMPS, axis=1).min() > 2
+            return bool(free), house.storeys, -float(np.hypot(*approach))
+
+        return max(self.houses, key=merit)
 
     def _put(self, mesh: Mesh, local: np.ndarray, tags: str = "prop") -> None:
         self._instances.add(mesh, self.frame @ local, tags)
@@ -72,15 +84,23 @@ class Village:
         self._land.occupy(self.frame @ tower, 3, 3)
         y = PAVEMENT
         self._put(props.fountain, at(6.8, y, -6.8))
-        for x, z, turn in ((-6.2, -10, 0), (-9.8, 7, 90), (-6, 10, 180)):
+        for x, z, turn in ((-7.2, -10, 0), (-9.8, 6.2, 90), (-7, 10.6, 180)):
             here = at(x, y, z, turn + random.uniform(-8, 8))
             self._put(props.stalls[random.integers(len(props.stalls))], here)
             self._put(props.crate, here @ at(-1.95, 0, 0.3, random.uniform(0, 90)))
             self._put(props.barrel, here @ at(1.9, 0, 0.2))
-        self._put(props.cart, at(-7, y, -5.4, random.uniform(60, 110)))
-        for x, z, turn in ((11.2, -7, 270), (7, -11.2, 0), (7, 11.2, 180)):
+        self._put(props.cart, at(-8, y, -5.4, random.uniform(60, 110)))
+        self._put(props.bunting, at(-3.9, y, 0, 90))
+        for x, z, plant in (
+            (4.4, 7, kit.flora.maple[0]),
+            (9.5, 7, kit.flora.maple[1]),
+            (4.2, -10.6, kit.flora.roses),
+        ):
+            self._put(props.planter, at(x, y, z))
+            self._put(plant, at(x, y + 0.3, z, random.uniform(0, 360), scale=0.6), "foliage")
+        for x, z, turn in ((11.2, -8, 270), (7, -11.2, 0), (7, 7, 180)):
             self._put(props.bench, at(x, y, z, turn))
-        for x, z in ((3.5, -3.5), (-3.5, 3.5), (-22, -2.7), (26, 2.7), (42, -2.7), (-42, 2.7)):
+        for x, z in _LAMPS:
             self._put(props.street_lamp, at(x, y, z), "prop lamp")
 
     def _row(self, street: np.ndarray, way: int, start: float, setback: float, end: float) -> None:
@@ -132,7 +152,7 @@ class Village:
         flora, random = self._kit.flora, self._random
         trees = flora.maple + flora.birch + flora.oak + flora.poplar
         for x, z, turn, scale, pick in random.uniform(
-            (-58, -58, 0, 0.6, 0), (58, 58, 360, 1, len(trees)), (70, 5)
+            (-58, -58, 0, 0.6, 0), (58, 58, 360, 1, len(trees)), (140, 5)
         ):
             if self._claim(at(x, 0, z), 4.2 * scale, 4.2 * scale):
                 self._put(trees[int(pick)], at(x, 0, z, turn, scale=scale), "foliage tree")
