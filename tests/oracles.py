@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from sandbox import Mesh, Scene
@@ -161,3 +162,18 @@ def _nearest(corners, origins, directions, max_t, tolerance):
         rivals &= (side.min(axis=0) < tolerance) & (side.max(axis=0) > -tolerance)
     weights = (areas[1:, ray, row] / total[ray, row]).T
     return best, best_slack, np.where(hit, row, -1), weights, margin[ray, row], rivals.sum(axis=1) == hit
+
+
+def overlapping_faces(triangles):
+    """The middles of those of (n, 3, 3) triangles that lie on another in one plane."""
+    edges = np.roll(triangles, -1, axis=1) - triangles
+    normals = unit(np.cross(edges[:, 0], edges[:, 1]))
+    inwards = unit(np.cross(normals[:, None], edges))
+    normals *= np.sign(normals @ (0.31, 0.57, 0.76))[:, None]  # back to back counts too
+    planes = np.c_[normals, (normals * triangles[:, 0]).sum(axis=1)]
+    a, b = KDTree(planes).query_pairs(1e-4, output_type="ndarray").T
+    for _ in range(2):  # keep the pairs that no edge of either triangle separates
+        depths = inwards[a] @ triangles[b].transpose(0, 2, 1) - (inwards * triangles).sum(axis=2)[a, :, None]
+        touching = (depths.max(axis=2) > 1e-4).all(axis=1)
+        a, b = b[touching], a[touching]
+    return triangles[a].mean(axis=1)

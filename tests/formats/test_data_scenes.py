@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gltf_builder import world_triangles
-from scipy.spatial import KDTree
 
 from data.generators import cornell, courtyard
 from sandbox.formats import load
-from sandbox.worlds.shapes import unit
+from tests.oracles import overlapping_faces
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -34,15 +33,4 @@ def test_the_courtyard_is_what_its_script_writes(tmp_path):
 @pytest.mark.parametrize("name", ["cornell.obj", "courtyard.glb"])
 def test_no_face_lies_on_another(name):
     """Such faces flicker, and renderers disagree about which one is hit."""
-    triangles = world_triangles(load(DATA / name))
-    edges = np.roll(triangles, -1, axis=1) - triangles
-    normals = unit(np.cross(edges[:, 0], edges[:, 1]))
-    inwards = unit(np.cross(normals[:, None], edges))
-    normals *= np.sign(normals @ (0.31, 0.57, 0.76))[:, None]  # back to back counts too
-    planes = np.c_[normals, (normals * triangles[:, 0]).sum(axis=1)]
-    a, b = KDTree(planes).query_pairs(1e-4, output_type="ndarray").T
-    for _ in range(2):  # keep the pairs that no edge of either triangle separates
-        depths = inwards[a] @ triangles[b].transpose(0, 2, 1) - (inwards * triangles).sum(axis=2)[a, :, None]
-        touching = (depths.max(axis=2) > 1e-4).all(axis=1)
-        a, b = b[touching], a[touching]
-    assert not len(a), triangles[a].mean(axis=1)
+    assert overlapping_faces(world_triangles(load(DATA / name))).tolist() == []
