@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from kernels import cuda
+from kernels.planes import WARP, to_rows
 from kernels.runtime import start, ti
 
 _CACHE_LINE = 64
@@ -32,9 +33,19 @@ class Array:
             self.storage = aligned.view(self.dtype).reshape(held, *self._row)
             self.address = self.storage.ctypes.data
 
+    @classmethod
+    def in_planes(cls, length: int, dtype: DTypeLike = np.float32, *, width: int) -> "Array":
+        """For what ordinary kernels write for each pixel or ray: see `planes`. Only kernels write it."""
+        if not start().gpu:
+            return cls(length, dtype, width)
+        array = cls(-(-length // WARP) * WARP, dtype, width)
+        array.length, array.kind = length, (array.dtype.char, None, width)
+        return array
+
     def _describe(self, dtype: DTypeLike, width: int | None) -> None:
         self.dtype = np.dtype(dtype)
-        self.kind = (self.dtype.char, width)  # what a kernel is compiled for
+        # What a kernel is compiled for: the type, the width of an element, and the width of one in planes.
+        self.kind: tuple[str, int | None, int | None] = (self.dtype.char, width, None)
         self._row = () if width is None else (width,)
         self._stride = self.dtype.itemsize * math.prod(self._row)
 
@@ -89,6 +100,10 @@ class Array:
 
     def read(self, first: int = 0, count: int | None = None) -> np.ndarray:
         """A copy on the host. Waits for the kernels launched so far."""
+        if self.kind[2]:
+            whole = copy.copy(self)
+            whole.length, whole.kind = -(-self.length // WARP) * WARP, (self.kind[0], self.kind[2], None)
+            return to_rows(whole.read())[: self.length][first:][:count]
         table = np.empty((self.length - first if count is None else count, *self._row), self.dtype)
         self.read_into(table, first)
         return table
@@ -103,6 +118,8 @@ class Array:
             table[:] = self.storage[first : first + len(table)]
 
     def _check(self, table: np.ndarray, first: int) -> None:
+        if self.kind[2]:
+            raise TypeError("an array in planes is written by kernels, and read whole")
         if table.shape[1:] != self._row or not 0 <= first <= self.length - len(table):
             raise IndexError(f"{table.shape} values at {first} do not fit {(self.length, *self._row)}")
 
@@ -114,6 +131,6 @@ class Array:
         raise TypeError("elements are for kernels; on the host, use write()")
 
 
-def element_type(kind: tuple[str, int | None]) -> Any:
+def element_type(kind: tuple[str, int | None, int | None]) -> Any:
     scalar = ti.lang.util.to_taichi_type(np.dtype(kind[0]))
     return scalar if kind[1] is None else ti.types.vector(kind[1], scalar)

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from kernels.arrays import Array, element_type
+from kernels.planes import Planes
 from kernels.runtime import Static, Vec3, ti
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -84,10 +85,13 @@ class _Kernel:
             listener(self.name)
         passed = [leaf for leaf in leaves if leaf[0] is not Static]
         # Taichi keeps `call_body` for good, so it must not hold the caller's arrays.
+        widths = [value.kind[2] if kind is Array else None for kind, value in passed]
         leaves = [(kind, value if kind is Static else None) for kind, value in leaves]
 
         def call_body(*values: Any) -> None:
-            dynamic = iter(values)
+            dynamic = (
+                Planes(value, width) if width else value for value, width in zip(values, widths, strict=True)
+            )
             flat = (value if kind is Static else next(dynamic) for kind, value in leaves)
             self.body(*[_rebuild(kind, flat) for kind in self.kinds])
 

@@ -1,9 +1,12 @@
 """The one import of Taichi: start-up, the back end and what is tuned to it, and type aliases."""
 
 import contextlib
+import functools
 import io
 import os
+import textwrap
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or Taichi reports to its makers over the network
@@ -11,6 +14,7 @@ os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
 os.environ["TI_ENABLE_PYBUF"] = "0"  # or it announces itself in notebooks
 
 import taichi
+from taichi.lang import kernel_impl
 from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext
 
 ti: Any = taichi
@@ -91,5 +95,8 @@ def _position(context: Any, node: Any) -> str:
 
 # Taichi typesets a source excerpt for every syntax node, in case of an error. That is most of a warm start.
 ASTTransformerContext.get_pos_info = _position
-# Taichi copies what a kernel assigns, and fails on an array. With this mark, assignment gives it a second name.
+# And it finds and wraps a function's source again at each call of it.
+kernel_impl.getsourcelines = functools.cache(kernel_impl.getsourcelines)
+kernel_impl.textwrap = SimpleNamespace(fill=lambda line, **_: line.rstrip(), dedent=textwrap.dedent)
+# Taichi copies what a kernel assigns, and fails on an array. With this mark, assignment only names it.
 ti.lang.any_array.AnyArray._data_oriented = True

@@ -35,7 +35,7 @@ class Rays:
 
     @classmethod
     def of_size(cls, count: int) -> "Rays":
-        return cls(Array(count, width=4), Array(count, width=4))
+        return cls(Array.in_planes(count, width=4), Array.in_planes(count, width=4))
 
 
 @dataclass

@@ -33,8 +33,8 @@ class Film:
     @classmethod
     def of_size(cls, width: int, height: int) -> "Film":
         pixels = width * height
-        planes = Array(PARTS * pixels, width=3), Array(GUIDES * pixels, width=3)
-        return cls(width, height, pixels, *planes, Array(pixels), Array(pixels, width=4))
+        planes = Array.in_planes(PARTS * pixels, width=3), Array.in_planes(GUIDES * pixels, width=3)
+        return cls(width, height, pixels, *planes, Array(pixels), Array.in_planes(pixels, width=4))
 
 
 def mean_light(film: Film, samples: int, parts: Iterable[int] = range(PARTS)) -> Array:

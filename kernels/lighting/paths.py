@@ -81,9 +81,9 @@ class Stage:
 
 @func
 def _end_rays(paths: Paths, step: Step, i: int) -> None:
-    paths.rays.origins[i][3] = 0.0
+    paths.rays.origins[i] = vec4(0.0)
     for slot in range(step.slots):
-        paths.shadow_rays.origins[slot * step.count + i][3] = 0.0
+        paths.shadow_rays.origins[slot * step.count + i] = vec4(0.0)
 
 
 @func

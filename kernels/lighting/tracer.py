@@ -46,7 +46,7 @@ class PathTracer:
         skips = bool(gbuffer) and world.levels.full_triangles < world.geometry.triangles.length
         for rays in (paths.rays, paths.shadow_rays):
             if skips and rays.skips.length == 0:
-                rays.skips = Array(rays.origins.length, np.int32, 4)
+                rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)
         for first in range(0, film.pixels, self._band):
             count = min(self._band, film.pixels - first)
             step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
@@ -76,12 +76,12 @@ def _new_paths(band: int, slots: int) -> steps.Paths:
     return steps.Paths(
         rays=Rays.of_size(band),
         hits=Hits.of_size(band),
-        weights=Array(band, width=4),
+        weights=Array.in_planes(band, width=4),
         widths=Array(band),
         shadow_rays=Rays.of_size(band * slots),
         blocked=Array(band * slots, np.int32),
-        offers=Array(band * slots, width=3),
-        light=Array(band * PARTS, width=3),
+        offers=Array.in_planes(band * slots, width=3),
+        light=Array.in_planes(band * PARTS, width=3),
         albedos=Array(band),
     )
 

@@ -45,7 +45,9 @@ class GBufferPass:
         self.scene = geometry, materials, draws
         self._rasteriser = Rasteriser(draws, pixels)
         self._gbuffer = GBuffer(
-            Array(pixels, np.int32, 8), Array(pixels, width=4), Array(pixels, np.int32, 4)
+            Array.in_planes(pixels, np.int32, width=8),
+            Array.in_planes(pixels, width=4),
+            Array.in_planes(pixels, np.int32, width=4),
         )
 
     def __call__(self, view: View, previous: Projection, seed: int) -> GBuffer:
