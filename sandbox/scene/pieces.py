@@ -12,6 +12,7 @@ from sandbox.scene.scene import Scene
 
 _FEW = 64  # so few triangles cost less than the instance that it takes to stream them apart
 _FEW_TILES = 3  # unless they are strewn over more tiles than this
+_SLIVER = 0.1  # of a tile; a piece that is narrower, or has few triangles, is a sliver
 _SLACK = 1.25  # how much wider than a tile a piece may grow by taking in a sliver
 _SIZE_STEP = 4  # triangles wider than a tile go on grids that are coarser by powers of this
 
@@ -125,7 +126,7 @@ def _squares(rows: np.ndarray, low: np.ndarray, high: np.ndarray, side: float) -
     squares = cells[:, starts].T.tolist()
     places = {(x, z): index for index, (x, z) in enumerate(squares)}
     for index in np.argsort([len(group) for group in groups], kind="stable"):
-        if len(groups[index]) >= _FEW:
+        if len(groups[index]) > _FEW and min(highs[index] - lows[index]) > _SLIVER * side:
             continue
         x, z = squares[index]
         around = [places.get((x + dx, z + dz), index) for dx, dz in product((-1, 0, 1), repeat=2)]
