@@ -68,7 +68,7 @@ class Renderer:
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error
         if error is None:
-            error = 0.5 * (self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
+            error = float(self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
         if error:
             uploaded.add_levels()
         world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world

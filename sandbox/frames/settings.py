@@ -36,7 +36,7 @@ class Settings:
     raster_error: float | None = field(
         default=None,
         metadata={
-            "help": f"that the rasteriser's LOD may make; or else 0, and 0.5 above {LOD_FROM:,} triangles"
+            "help": f"that the rasteriser's LOD may make; or else 0, and 1 above {LOD_FROM:,} triangles"
         },
     )
     exposure: float | None = field(
