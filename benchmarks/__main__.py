@@ -25,9 +25,8 @@ from benchmarks.rays import time_rays  # noqa: E402
 
 drjit.set_thread_count(device.threads)
 size = (1920, 1080) if device.gpu else (800, 450)
-print(
-    f"On {device}, at {size[0]} x {size[1]}: how many times as fast as {'OptiX' if device.gpu else 'Embree'} and Mitsuba.\n"
-)
+peer = "OptiX" if device.gpu else "Embree"
+print(f"On {device}, at {size[0]} x {size[1]}: how many times as fast as {peer} and Mitsuba.\n")
 ratios = []
 for name in names:
     scene, camera = load_view(Path(assets or ""), name)

@@ -14,7 +14,7 @@ SUN_IRRADIANCE, SKY = 3.0, (0.4, 0.5, 0.7)
 
 
 def time_frame(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], spp: int) -> Row:
-    """From the call to a NumPy image, with the BVH built and no denoiser. Noise is the variance between seeds."""
+    """From the call to a NumPy image, with the BVH built and no denoiser. Noise is measured between seeds."""
     lighting = sandbox.Lighting(tuple(SUN), SUN_IRRADIANCE, SKY)
     renderer = sandbox.Renderer(scene, lighting, size=size, spp=spp, bounces=1, denoise=False)
     peer, seeds = scene_of(scene, camera, size, 1, SUN_IRRADIANCE, SKY), itertools.count()

@@ -1,9 +1,14 @@
-"""What the denoiser does to perceived error."""
+"""`python -m benchmarks.quality`: what the denoiser does to perceived error."""
+
+import os
+import sys
+from pathlib import Path
 
 import flip_evaluator
 import numpy as np
 
 import sandbox
+from benchmarks.workloads import load_view
 
 
 def flip_and_shift(
@@ -13,7 +18,7 @@ def flip_and_shift(
     size: tuple[int, int],
     reference_spp: int,
 ) -> tuple[float, float, float]:
-    """At 4 spp: the mean FLIP without the denoiser and with it, and the share by which it changes the mean."""
+    """At 4 spp: the mean FLIP without the denoiser and with it, and the share by which the mean changes."""
 
     def render(**settings: object) -> sandbox.Picture:
         return sandbox.trace(scene, camera, lighting=lighting, size=size, progress=False, **settings)
@@ -23,3 +28,19 @@ def flip_and_shift(
     shown = [np.float32(picture.pixels / 255) for picture in (truth, noisy, denoised)]  # FLIP misreads bytes
     scores = [flip_evaluator.evaluate(shown[0], test, "LDR", applyMagma=False)[1] for test in shown[1:]]
     return scores[0], scores[1], float(denoised.linear.mean() / noisy.linear.mean() - 1)
+
+
+def main(names: list[str]) -> None:
+    print("| scene | FLIP at 4 spp | denoised | ratio | change of the mean |\n|" + " --- |" * 5)
+    for name in names or ("cornell", "staircase", "kitchen", "munich", "san_francisco", "courtyard"):
+        scene, camera = load_view(Path(os.environ.get("SANDBOX_ASSETS", "")), name, made_plain=False)
+        glows = name in ("cornell", "staircase")
+        lighting = sandbox.Lighting(sun_irradiance=0, sky=(0, 0, 0)) if glows else sandbox.Lighting()
+        noisy, denoised, shift = flip_and_shift(scene, camera, lighting, (960, 540), reference_spp=4096)
+        print(
+            f"| {name} | {noisy:.3f} | {denoised:.3f} | {denoised / noisy:.2f} | {shift:+.1%} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

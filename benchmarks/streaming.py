@@ -1,4 +1,4 @@
-"""`python -m benchmarks.streaming`: what policy, builds and top level cost in a walk through the open world."""
+"""`python -m benchmarks.streaming`: what policy, builds and top level cost in a walk through the world."""
 
 import argparse
 

@@ -21,16 +21,15 @@ SCENES = {
 }
 
 
-def load_view(assets: Path, name: str) -> tuple[sandbox.Scene, sandbox.Camera]:
-    """A scene made plain, with the camera that comes with it. `courtyard` is the project's own."""
+def load_view(assets: Path, name: str, made_plain: bool = True) -> tuple[sandbox.Scene, sandbox.Camera]:
+    """A scene with the camera that comes with it. `courtyard` is the project's own."""
+    own = name == "courtyard"
+    path = Path(__file__).parents[1] / "data/courtyard.glb" if own else assets / "scenes" / SCENES[name]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", sandbox.SceneWarning)
-        if name == "courtyard":
-            scene = sandbox.load(Path(__file__).parents[1] / "data/courtyard.glb")
-            return plain(scene), scene.cameras[0]
-        path = assets / "scenes" / SCENES[name]
-        view = json.loads(path.with_name("view.json").read_text())
-        return plain(sandbox.load(path)), sandbox.Camera(view["eye"], view["target"], view["fov"])
+        scene = sandbox.load(path)
+    view = vars(scene.cameras[0]) if own else json.loads(path.with_name("view.json").read_text())
+    return plain(scene) if made_plain else scene, sandbox.Camera(view["eye"], view["target"], view["fov"])
 
 
 def plain(scene: sandbox.Scene) -> sandbox.Scene:

@@ -53,7 +53,7 @@ class Builder:
         allowances: np.ndarray,
         first_slots: np.ndarray,
     ) -> None:
-        """Build a tree over each run of `counts` items, in at most its allowance of nodes from its first row on.
+        """Build a tree over each run of `counts` items, in its allowance of nodes from its first row on.
 
         Items before `first_link` go into leaves of slots, and `items` and `item_leaves` then say which goes
         where. Each of the rest is a leaf by itself, whose link its number finds in `links`.

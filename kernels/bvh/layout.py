@@ -85,7 +85,7 @@ def entry_link(byte: Wide) -> Wide:
 
 @func
 def store_triangle(triangles: Array, link: int, nth: int, a: Vec3, b: Vec3, c: Vec3, number: int) -> None:
-    """A leaf lies in packs of `leaf_lanes()`. A pack is ten rows, each as long as the pack: there is no padding."""
+    """A leaf lies in packs of up to `leaf_lanes()`. A pack is ten rows as long as itself, with no padding."""
     words = (a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2], as_float(number))
     lane = nth % leaf_lanes()
     slot, count = leaf_slot(link) + nth - lane, ti.min(leaf_count(link) - nth + lane, leaf_lanes())
@@ -98,7 +98,7 @@ def store_triangle(triangles: Array, link: int, nth: int, a: Vec3, b: Vec3, c: V
 
 @func
 def turn_axes(point: Static, last: int) -> Static:
-    """Three coordinates, rotated so that axis `last` comes last. As integers, since x86 would branch on floats."""
+    """Three coordinates, rotated so that axis `last` comes last. As integers: x86 would branch on floats."""
     bits = [as_int(point[k]) for k in ti.static(range(3))]
     return [
         as_float(ti.select(last == 2, bits[k], ti.select(last == 0, bits[k - 2], bits[k - 1])))

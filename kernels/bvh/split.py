@@ -1,7 +1,7 @@
 """Binary trees by binned SAH, for many trees at once.
 
 Large nodes are split a level at a time, their items shared out in chunks. A small node's whole subtree is
-then one CPU thread's work, or goes to `sweep`. A large node whose items cannot be told apart is halved as it lies.
+then one CPU thread's work, or goes to `sweep`. A large node whose items are all alike is halved as it lies.
 """
 
 from dataclasses import dataclass

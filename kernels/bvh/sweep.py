@@ -17,7 +17,7 @@ _DONE = -1
 
 @func
 def _weigh(trees: BinaryTrees, s: Splitter, first: int, node: int, i: int) -> None:
-    """Offer the best split that has item i as the first on its right. `first` is where this side's items begin."""
+    """Offer each split that has item i first on its right. `first` is where this side's items begin."""
     begin, end = trees.nodes[node][BEGIN], trees.nodes[node][END]
     centre = centre_box(trees.items[first + i])
     lefts, rights = [empty_box() for _ in ti.static(range(3))], [empty_box() for _ in ti.static(range(3))]

@@ -33,7 +33,7 @@ class Residency:
 
 @func
 def takes_second(residency: Residency, instance: int, seed: int) -> int:
-    """The low bits of a ray's seed are the same along its path, so a path meets one level of each instance."""
+    """The low bits of a ray's seed are the same along its path, so it meets one level of each instance."""
     return ((seed + int(mix(instance, 0))) & (DRAWS - 1)) < residency.traced[instance][BLEND]
 
 

@@ -19,6 +19,7 @@ from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec4
 # shadows are the sharper, and for the rest. Fitted to the FLIP of five scenes at 4 and 16 samples.
 _TOLERANCES = ((1.3, 6.0), (1.3, 11.0), (0.4, 7.0), (0.4, 14.0), (0.4, 27.0))
 _SHARPNESS = 19.0
+_CLEAN = 0.03  # a variance, over the square of the light
 _SIDE = 0.53  # a neighbour's weight, to the centre's 1
 
 
@@ -218,7 +219,7 @@ def _filter(
     source: Array,
     target: Array,
 ) -> None:
-    """One level of an a-trous wavelet. Both pixels' variances set the tolerance, so that light is not lost."""
+    """One level of an a-trous wavelet. Both pixels' variances set the tolerance, so no light is lost."""
     for pixel in range(width * height):
         here, face, centre = now.guides[pixel], now.faces[pixel], source[pixel]
         y = pixel // width
@@ -239,7 +240,10 @@ def _filter(
                 balanced = 1 + 4 * _falloff(apart[1 - side])
                 for k in ti.static(range(2)):
                     level = luminance(other, 4 * k)
-                    noise = centre[4 * k + 3] + other[4 * k + 3] + 1e-30
+                    own = centre[4 * k + 3] + 1e-30
+                    # From afar, a pixel that is already clean would only get a ghost of a far noisier one.
+                    clean = (stride > 2) & (own < _CLEAN * levels[k] * levels[k])
+                    noise = own + ti.select(clean, ti.min(other[4 * k + 3], 16 * own), other[4 * k + 3])
                     gap = (level - levels[k]) ** 2 / (noise * tolerances[k] * balanced)
                     # The noisier the light, the less a change of shape matters beside it.
                     shape = apart[side] / (1 + 100 * noise / ti.max((level + levels[k]) ** 2, noise))

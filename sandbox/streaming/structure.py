@@ -11,8 +11,8 @@ from kernels.bvh.forest import Blocks, blas_bytes, build_forest, tile_bytes
 from kernels.bvh.layout import (
     ALWAYS,
     ENTRY_BYTES,
-    MAX_POOL_BYTES,
     LINK_ROW,
+    MAX_POOL_BYTES,
     NODE_ROWS,
     NOTHING,
     Bvh,

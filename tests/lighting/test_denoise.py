@@ -91,7 +91,7 @@ def test_a_cut_leaves_nothing_of_the_view_before(box):
 
 @pytest.mark.parametrize("light", ["lamp", "emitter"])
 def test_a_light_switched_off_fades_with_no_trail(box, light):
-    """The documented figures: under 5% of the light in the first frame, 1% after 16, and in any pixel after 48."""
+    """As documented: under 5% of the light in the first frame, 1% after 16, and in any pixel after 48."""
     lit = (
         DARK
         if light == "emitter"
