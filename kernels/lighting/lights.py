@@ -61,7 +61,7 @@ class Lights:
     lamp: Vec3  # the centre of an unseen ball of light
     lamp_radius: float
     lamp_intensity: float
-    # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or else this radiance.
+    # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or `miss`.
     ray_length: float = FAR
     miss_is_sky: int = True
     miss: Vec3 = (0.0, 0.0, 0.0)

@@ -37,6 +37,7 @@ from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec3, vec4
 
 KIND_BITS = 3
 _ROULETTE_FROM = 3  # the first bounce at which a dim path may be ended
+_LEAST_SLANT = 0.25  # or rays would start far from a surface that is seen edge on
 
 
 @dataclass
@@ -92,8 +93,19 @@ def _path_seed(step: Step, i: int) -> int:
 
 
 @func
+def _lift(stage: Stage, source: Wide, slant: float, depth: float) -> float:
+    """How far towards the eye rays start, so as to be above the drawn level by its error.
+
+    A coarse level may be drawn below the true surface, and a skip would not clear the neighbouring pieces.
+    The line of sight is known to be free, so no wall is crossed.
+    """
+    error = stage.levels.errors[source[3]] * stage.levels.stretches[source[1]]
+    return ti.min(error / ti.max(slant, _LEAST_SLANT), 0.5 * depth)
+
+
+@func
 def _other_level(stage: Stage, source: Wide, seed: int) -> Wide:
-    """If rays meet another level of this instance than the one drawn: a skip, with the gap between the two."""
+    """If rays meet another level of this instance than the one drawn: a skip, with the gap between them."""
     skip = ti.Vector([0, 0, 0, 0])
     placed, instance, traced, drawn = source
     if stage.residency.streamed:
@@ -125,7 +137,7 @@ def _as_resident(stage: Stage, found: Static, seed: int) -> None:
 
 @func
 def _leave_ray(rays: Rays, place: int, start: Wide, heading: Wide, skip: Wide, rise: float) -> None:
-    """Another level lies within its gap of the surface, so the ray ignores it until it has risen above that."""
+    """Another level lies within its gap of the surface, so the ray ignores it until it is above that."""
     rays.origins[place], rays.directions[place] = start, heading
     if rays.has_skips:
         skip[3] = as_int(ti.min(1.05 * as_float(skip[3]) / ti.max(rise, 1e-6), FAR))
@@ -228,14 +240,14 @@ def start_at_gbuffer(
         direction, seen = pixel_direction(view, pixel).normalized(), vec3(0.0)
         if unpack_mask(gbuffer.words[pixel]):
             s = read_surface(gbuffer, pixel)
-            seen, paths.widths[i] = (
-                s.emission * stage.lights.emission,
-                (s.origin - view.projection.eye).norm() * view.footprint,
-            )
-            skip = ti.Vector([0, 0, 0, 0])
+            depth = (s.origin - view.projection.eye).norm()
+            seen, paths.widths[i] = s.emission * stage.lights.emission, depth * view.footprint
+            skip, lifted = ti.Vector([0, 0, 0, 0]), s
             if paths.rays.has_skips:
+                lift = _lift(stage, gbuffer.sources[pixel], ti.abs(direction.dot(s.face)), depth)
                 skip = _other_level(stage, gbuffer.sources[pixel], _path_seed(step, i))
-            albedo = _scatter(stage, paths, step, i, s, direction, vec3(1.0), skip)
+                lifted.origin -= lift * direction
+            albedo = _scatter(stage, paths, step, i, lifted, direction, vec3(1.0), skip)
             _note_guides(paths, step, film, view, i, s, albedo)
         else:
             seen, _ = sky_radiance(stage.lights.sky, direction)
