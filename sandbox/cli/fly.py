@@ -53,7 +53,8 @@ def run(options: argparse.Namespace) -> None:
         write_records(table, records)
     sizes = [record.bytes / MEGABYTE for record in records]
     print(
-        f"Wrote {output}: {len(records):,} frames, with {sum(sizes) / len(sizes):,.2f} MB resident on average and "
+        f"Wrote {output}: {len(records):,} frames, "
+        f"with {sum(sizes) / len(sizes):,.2f} MB resident on average and "
         f"{max(record.peak_bytes for record in records) / MEGABYTE:,.2f} MB at most, "
         f"in {time.perf_counter() - began:.1f} s on {backend}."
     )

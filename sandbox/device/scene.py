@@ -30,9 +30,8 @@ MAX_DRAWN_TRIANGLES = 2**32 - 1
 MAX_SIZE, MIN_SIZE = 1e9, 1e-6  # between these, float32 holds every product that kernels form
 CELL = 2048.0  # float32 resolves a tenth of a millimetre in such a cell
 
-level_listeners: list[
-    Callable[[int, int], None]
-] = []  # each hears how many triangles have levels, of how many
+# Each hears how many triangles have levels, of how many.
+level_listeners: list[Callable[[int, int], None]] = []
 
 
 class DeviceScene:
@@ -45,6 +44,7 @@ class DeviceScene:
             limits = f"between {MIN_SIZE:g} and {MAX_SIZE:g} m"
             raise InputError(f"{scene.name} is {self.size:.3g} m across; scale it to {limits}")
         self._check_count(scene.triangle_count)
+        self.radius = self.size / 2  # it grows when an instance is moved further out
         self.shapes, self.has_levels, self.edits = plan_shapes(scene, origin), False, 0
         self.materials = upload_materials(scene.materials)
         self.derived: dict[str, Any] = {}  # what higher layers make from this, to share its lifetime
@@ -102,6 +102,10 @@ class DeviceScene:
         return self.boxes_of(self.shapes.of_instance, self.shapes.transforms, self.shapes.baked)
 
     @cached_property
+    def _glowing(self) -> np.ndarray:
+        return glowing(self.shapes)
+
+    @cached_property
     def emitters(self) -> Emitters:
         return upload_emitters(self.shapes, self._materials)
 
@@ -153,7 +157,7 @@ class DeviceScene:
             s, baked=s.baked.copy(), present=s.present.copy(), transforms=s.transforms.copy()
         )
         other.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
-        other.instance_boxes, other.derived, other._glowing = self.instance_boxes.copy(), {}, glowing(s)
+        other.instance_boxes, other.derived = self.instance_boxes.copy(), {}
         other._forget("levels", "draw_list")
         return other
 
@@ -171,7 +175,7 @@ class DeviceScene:
         self._forget("levels", "draw_list")
 
     def place(self, instances: np.ndarray, transforms: np.ndarray | None) -> None:
-        """Give instances (n, 3, 4) transforms from their shapes' spaces to the device's, or with None remove them."""
+        """Give instances (n, 3, 4) transforms from their shapes' spaces to the device's; None removes."""
         s = self.shapes
         s.present[instances], self.edits = transforms is not None, self.edits + 1
         if transforms is not None:
@@ -179,6 +183,8 @@ class DeviceScene:
             self.instance_boxes[instances] = self.boxes_of(
                 s.of_instance[instances], transforms, s.baked[instances]
             )
+            furthest = np.linalg.norm(np.abs(self.instance_boxes[instances]).max(axis=1), axis=1)
+            self.radius = float(furthest.max(initial=self.radius))
             write_at(
                 self.geometry.transforms,
                 (3 * instances[:, None] + np.arange(3)).ravel(),

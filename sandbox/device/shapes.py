@@ -113,7 +113,7 @@ def stretches(transforms: np.ndarray) -> np.ndarray:
 
 
 def is_flat(transforms: np.ndarray) -> np.ndarray:
-    """Which ones rays cannot be taken through. Scaling a mesh's own axes costs no precision; squeezing them does."""
+    """Which ones rays cannot be taken through. Squeezing a mesh's axes costs precision; scaling does not."""
     linear = transforms[:, :3, :3]
     axes = linear / np.maximum(np.linalg.norm(linear, axis=1, keepdims=True), 1e-300)
     return _ill_conditioned(linear, 1e7) | _ill_conditioned(axes, 30)

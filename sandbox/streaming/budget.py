@@ -53,7 +53,7 @@ class Prices:
         )
 
     def fit(self, table: np.ndarray, budget: int, *masks: np.ndarray) -> np.ndarray:
-        """A mask of the claims that are granted. One that does not fit is passed over, not the rest with it."""
+        """A mask of the claims that are granted. One that does not fit is passed over, and no other."""
         claims, room = self.claims(*masks), budget - TILE_BYTES
         goods = [
             (*np.unique(which, return_inverse=True), price) for which, price in self._goods(table, claims)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernels.bvh.forest import blas_bytes
-from sandbox.device.scene import on_device
+from sandbox.device.scene import MAX_SIZE, on_device
 from sandbox.device.shapes import is_flat, stretches
 from sandbox.errors import InputError
 from sandbox.policies.view import LodTable
@@ -40,10 +40,10 @@ class Catalog:
         self.source, self.instance_count = self.pieces.source, len(scene.instance_mesh)
         found = tags_of(scene) if tags is None else tags_of(scene, tags)
         self.tags = {name: mask[self.source] for name, mask in found.items()}
-        self._scene, self._table = scene, None
-        self._edits: dict[
-            int, np.ndarray | None
-        ] = {}  # each changed piece's transform, or None if it is removed
+        self._scene = scene
+        self._table: LodTable | None = None
+        # Each changed piece's transform, or None if it is removed.
+        self._edits: dict[int, np.ndarray | None] = {}
         self._added = np.empty(0, int)  # for each added piece, one of the same mesh
 
     def upload(self, near: ArrayLike) -> None:
@@ -77,8 +77,19 @@ class Catalog:
     def edited(self) -> np.ndarray:
         return np.fromiter(self._edits, int, len(self._edits))
 
-    def move(self, instances: ArrayLike, transforms: ArrayLike | None) -> np.ndarray:
-        """Give the scene's instances new transforms, or with None remove them. Gives their pieces."""
+    def move(self, instances: ArrayLike, transforms: ArrayLike) -> np.ndarray:
+        """Give the scene's instances new transforms. Gives their pieces."""
+        pieces, counts = self._pieces_in(instances)
+        self._place(pieces, np.repeat(_matrices(transforms, len(counts)), counts, axis=0))
+        return pieces
+
+    def remove(self, instances: ArrayLike) -> np.ndarray:
+        pieces, _ = self._pieces_in(instances)
+        self._place(pieces, None)
+        return pieces
+
+    def _pieces_in(self, instances: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """These instances' pieces, and how many each has."""
         numbers = checks.indices(
             np.atleast_1d(instances), "the instances", (None,), self.instance_count, "instances"
         )
@@ -90,11 +101,7 @@ class Catalog:
         if not self.device.shapes.present[pieces].all():
             gone = self.source[pieces[self.device.shapes.present[pieces].argmin()]]
             raise InputError(f"instance {gone} has been removed")
-        self._place(
-            pieces,
-            None if transforms is None else np.repeat(_matrices(transforms, len(numbers)), counts, axis=0),
-        )
-        return pieces
+        return pieces, counts
 
     def add(self, mesh: int, transforms: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """More instances of one of the scene's meshes. Gives their numbers, and their pieces."""
@@ -129,11 +136,15 @@ class Catalog:
             shift = (
                 matrices[:, :3, 3] - self.device.origin - np.einsum("nij,nj->ni", linear, placings[:, :, 3])
             )
+            if max(np.abs(shift).max(initial=0), np.abs(linear).max(initial=0)) > MAX_SIZE:
+                raise InputError(f"an instance must stay within {MAX_SIZE:g} m of the scene")
             if not is_flat(linear).any():
                 return np.dstack([linear, shift])
         raise InputError("an instance cannot be moved from or to a transform that flattens it")
 
     def _place(self, pieces: np.ndarray, matrices: np.ndarray | None, own: bool = False) -> None:
+        if len(pieces) == 0:
+            return
         transforms = None if matrices is None else self._from_shapes(self.shape[pieces], matrices)
         if not (own or self._edits):  # other streamers may share the scene as it was
             self.device = self.device.editable()
@@ -149,4 +160,6 @@ def _matrices(transforms: ArrayLike, count: int | None) -> np.ndarray:
     """(n, 4, 4), from that or from one matrix for all."""
     matrices = checks.shaped(transforms, "the transforms", (4, 4), (count, 4, 4))
     matrices = affine(matrices, "the transforms", matrices.shape)
-    return np.broadcast_to(matrices, (count or 1, 4, 4)) if matrices.ndim == 2 else matrices
+    return (
+        np.broadcast_to(matrices, (1 if count is None else count, 4, 4)) if matrices.ndim == 2 else matrices
+    )

@@ -1,4 +1,4 @@
-"""The queue of shapes on their way in: loaded within the bandwidth, delayed, then built within the frame's work."""
+"""Shapes on their way in: loaded within the bandwidth, delayed, then built within the frame's work."""
 
 import math
 
@@ -16,7 +16,10 @@ class Loader:
     def advance(
         self, missing: np.ndarray, sizes: np.ndarray, triangles: np.ndarray, frame: int
     ) -> tuple[np.ndarray, int]:
-        """Of these shapes, in order of priority, those to build now; and the bytes loaded. Others are given up."""
+        """Of these shapes, in order of priority, those to build now; and the bytes loaded.
+
+        The load of a shape that is not among them is given up.
+        """
         settings, shapes = self._settings, missing.tolist()
         self._unloaded = {
             shape: self._unloaded.get(shape, size) for shape, size in zip(shapes, sizes.tolist(), strict=True)

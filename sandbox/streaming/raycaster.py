@@ -54,7 +54,7 @@ class RayCaster:
 
     def _aim_at(self, uploaded: DeviceScene, world: World) -> None:
         self._world, shapes = world, uploaded.shapes
-        self._frame = Array.of(np.array([uploaded.origin, np.full(3, uploaded.size / 2)]), np.float64)
+        self._frame = Array.of(np.array([uploaded.origin, np.full(3, uploaded.radius)]), np.float64)
         self._first_triangles = Array.of(shapes.first_triangles, np.int32)
         self._owners = Array.of(np.stack([shapes.owners, shapes.flipped], axis=1), np.int32)
         self._buffers = _Buffers(0)

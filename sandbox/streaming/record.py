@@ -1,5 +1,6 @@
 """What one frame of streaming cost."""
 
+import math
 from dataclasses import dataclass, field
 
 from sandbox.streaming.settings import MEGABYTE
@@ -42,7 +43,8 @@ class Record:
         )
 
     def cut_note(self) -> str:
+        enough = math.ceil(100 * self.wanted_bytes / MEGABYTE) / 100  # rounded up, so that it can be used
         return (
             f"The budget cut {self.cut:,} instances that the policy asked for; "
-            f"all of them would take {self.wanted_bytes / MEGABYTE:,.2f} MB."
+            f"all of them would take {enough:,.2f} MB."
         )

@@ -4,9 +4,9 @@ import weakref
 
 import numpy as np
 
-from kernels.bvh.rays import World
 from kernels.bvh.braid import open_largest
 from kernels.bvh.forest import LINK_BYTES, TILE_BYTES, blas_bytes, tile_bytes
+from kernels.bvh.rays import World
 from sandbox.device.scene import DeviceScene
 from sandbox.streaming.structure import Members, Structure, entry_records, tile_keys
 

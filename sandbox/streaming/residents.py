@@ -47,7 +47,9 @@ class Residents:
         known = len(self.held)
         if added := len(scene.shapes.baked) - known:
             self.held = np.concatenate([self.held, np.full((added, 3), NO_SHAPE)])
-            self._traced = np.concatenate([self._traced, np.tile(np.int32(_NOT_TRACED), (added, 1))])
+            self._traced = np.concatenate(
+                [self._traced, np.tile(np.array(_NOT_TRACED, np.int32), (added, 1))]
+            )
             self.residency = Residency(True, Array.of(self._traced, np.int32))
             self.tiles = np.append(
                 self.tiles, tile_keys(scene.instance_boxes[known:], self._tile_size, scene.origin)

@@ -24,7 +24,7 @@ class Streaming:
     hysteresis: float = _setting(
         8.0, "what is no longer wanted stays until the player has gone this far", "M"
     )
-    linger: int = _setting(30, "or until this many frames have passed", "FRAMES", int)
+    linger: int = _setting(60, "or until this many frames have passed", "FRAMES", int)
     fps: float = _setting(30.0, "frames in a second, for speeds", "FPS")
 
     def __post_init__(self) -> None:
@@ -37,7 +37,7 @@ class Streaming:
             "fps": 1e-3,
         }.items():
             if values[name] is not None or not name.endswith("_mb"):
-                values[name] = checks.number(values[name], name, low)
+                values[name] = checks.number(values[name], name, low, 1e30)
         for name, low in {"build_triangles": 1, "latency": 0, "linger": 0}.items():
             if values[name] is not None or name != "build_triangles":
                 values[name] = checks.whole(values[name], name, low, 2**40)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,12 @@ class Streamer:
         if not isinstance(scene, Scene):
             raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
         self.policy = parse(policy)
-        self.settings = Streaming(**defaults_of(self.policy) | settings)
+        settings, known = defaults_of(self.policy) | settings, [field.name for field in fields(Streaming)]
+        if unknown := [name for name in settings if name not in known]:
+            raise InputError(
+                f"there is no streaming setting called {unknown[0]!r}; there are {', '.join(known)}"
+            )
+        self.settings = Streaming(**settings)
         use_backend(backend)
         self.catalog = Catalog(scene, self.settings.tile_size, self.settings.piece_triangles, tags)
         self.frame = 0
@@ -71,6 +77,12 @@ class Streamer:
         return self._residents
 
     @property
+    def _uploaded(self) -> Catalog:
+        """The catalog, which is put on the device now if no step has done that yet."""
+        _ = self.residents
+        return self.catalog
+
+    @property
     def scene(self) -> DeviceScene:
         return self.residents.structure.scene
 
@@ -81,7 +93,7 @@ class Streamer:
     @property
     def bounds(self) -> np.ndarray:
         """Of each piece, (n, 2, 3)."""
-        return self.residents and self.catalog.bounds.copy()
+        return self._uploaded.bounds.copy()
 
     @property
     def levels(self) -> np.ndarray:
@@ -97,14 +109,14 @@ class Streamer:
 
     def move(self, instances: ArrayLike, transforms: ArrayLike) -> None:
         """Give instances of the scene new 4x4 transforms. Rays see them from the next step on."""
-        self._changed(self.residents and self.catalog.move(instances, transforms))
+        self._changed(self._uploaded.move(instances, transforms))
 
     def remove(self, instances: ArrayLike) -> None:
-        self._changed(self.residents and self.catalog.move(instances, None))
+        self._changed(self._uploaded.remove(instances))
 
     def add(self, mesh: int, transforms: ArrayLike) -> np.ndarray:
         """More instances of `scene.meshes[mesh]`. Gives their numbers."""
-        numbers, pieces = self.residents and self.catalog.add(mesh, transforms)
+        numbers, pieces = self._uploaded.add(mesh, transforms)
         self._history = np.append(self._history, np.zeros(len(pieces), _HISTORY))
         self._changed(pieces)
         return numbers
@@ -143,6 +155,10 @@ class Streamer:
         if request.priority is not None:
             priorities = request.priority[involved]
         held, loaded, wanted_bytes = self._plan(pieces, table, priorities, eye, settle)
+        if len(self._extra):  # removed pieces are in no view, but must let go
+            gone = self.residents.holders[~self.catalog.device.shapes.present[self.residents.holders]]
+            pieces, blends = np.append(pieces, gone), np.append(blends, np.zeros_like(gone))
+            held = np.concatenate([held, np.full((len(gone), 3), NO_SHAPE)])
         planned = time.perf_counter()
 
         moved = self.residents.structure.bytes_moved
@@ -172,7 +188,7 @@ class Streamer:
             bytes_moved=structure.bytes_moved - moved,
             waiting=len(self.waiting),
             cut=len(self.cut),
-            wanted_bytes=wanted_bytes or structure.nbytes,
+            wanted_bytes=wanted_bytes if len(self.cut) else structure.nbytes,
             seconds=seconds,
         )
 
@@ -188,9 +204,8 @@ class Streamer:
             pieces = np.concatenate([nearby(camera.eye, reach), self.residents.holders, self._extra])
             pieces.sort(kind="stable")  # which is quick on sorted runs
             pieces = pieces[np.append(True, pieces[1:] != pieces[:-1])[: len(pieces)]]
-        if len(self._extra):  # a removed piece is in the view until it has let go
-            gone = ~self.catalog.device.shapes.present[pieces]
-            pieces = pieces[~gone | (self.residents.held[pieces] != NO_SHAPE).any(axis=1)]
+        if len(self._extra):
+            pieces = pieces[self.catalog.device.shapes.present[pieces]]
         fps = self.settings.fps
         velocity = np.zeros(3) if self._eye is None else (camera.eye - self._eye) * fps
         current = self._levels_of(self.residents.held[pieces, FIRST])
@@ -221,8 +236,6 @@ class Streamer:
             table[blends == DRAWS, FIRST] = table[blends == DRAWS, SECOND]
             table[(blends == 0) | (table[:, FIRST] == table[:, SECOND]), SECOND] = NO_SHAPE
         table[:, STAND_IN] = self.residents.held[view.instances, FIRST]
-        if len(self._extra):
-            table[~shapes.present[view.instances]] = NO_SHAPE
         return table, blends
 
     def _catch_up(self, pieces: np.ndarray, request: Request) -> None:
@@ -254,7 +267,7 @@ class Streamer:
     def _plan(
         self, pieces: np.ndarray, table: np.ndarray, priorities: np.ndarray, eye: np.ndarray, settle: bool
     ) -> tuple[np.ndarray, int, int]:
-        """What these pieces are to hold after this frame; the bytes loaded; and, if any is cut, those wanted."""
+        """What these pieces are to hold after this frame; the bytes loaded; and those wanted, if cut."""
         budget, counts = self.settings.budget_bytes, self.catalog.device.shapes.triangle_counts
         structure, asked = self.residents.structure, table.copy()
         lingering = self._lingering(pieces, table, eye)
@@ -297,7 +310,7 @@ class Streamer:
         if budget is not None and stand_ins.any() and prices.total(table, granted | stand_ins) > budget:
             waiting = old & missing[:, [FIRST]]
             patient = prices.fit(table, budget, goal & ~missing, waiting, arriving, stand_ins & ~waiting)
-            stuck = arriving.any() and not (patient & arriving).any()
+            stuck = settle or (arriving.any() and not (patient & arriving).any())
             granted = prices.fit(table, budget, granted, stand_ins) if stuck else patient
         else:
             granted |= stand_ins

@@ -52,6 +52,8 @@ def fly(
         lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")}
     )
     settings = FLIGHT | ({"fps": path.fps} if path else {}) | settings
+    if settings.get("frame") == "reference":
+        raise InputError("fly shows streaming, and the reference frame has everything resident")
     split_settings(policy or "all", settings)
     records: list[Record] = []
     with Progress(progress) as status:
