@@ -37,9 +37,7 @@ def main(names: list[str]) -> None:
         glows = name in ("cornell", "staircase")
         lighting = sandbox.Lighting(sun_irradiance=0, sky=(0, 0, 0)) if glows else sandbox.Lighting()
         noisy, denoised, shift = flip_and_shift(scene, camera, lighting, (960, 540), reference_spp=4096)
-        print(
-            f"| {name} | {noisy:.3f} | {denoised:.3f} | {denoised / noisy:.2f} | {shift:+.1%} |", flush=True
-        )
+        print(f"| {name} | {noisy:.3f} | {denoised:.3f} | {denoised / noisy:.2f} | {shift:+.1%} |")
 
 
 if __name__ == "__main__":
