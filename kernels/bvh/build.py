@@ -4,7 +4,8 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh import collapse, split, sweep
-from kernels.runtime import device, start
+from kernels.launch import simd_kernel
+from kernels.runtime import device, start, ti
 
 
 class Builder:
@@ -58,44 +59,55 @@ class Builder:
         Items before `first_link` go into leaves of slots, and `items` and `item_leaves` then say which goes
         where. Each of the rest is a leaf by itself, whose link its number finds in `links`.
         """
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        if starts[-1] > self.capacity or np.min(counts) < 1:
+        ends = np.cumsum(counts)
+        total = int(ends[-1])
+        if total > self.capacity or counts.min() < 1:
             raise ValueError(f"trees need at least 1 item each, and at most {self.capacity} in all")
-        device_starts = Array.of(starts, np.int32)
-        self._trees.first_link = first_link
-        self._split(device_starts, int(starts[-1]))
-
+        trees, splitter = self._trees, self._splitter
+        trees.first_link = first_link
+        # On a GPU, a small batch is bound by its count of launches, and a large one by the sweep's work.
+        small_size = device.pick(cpu=total // (4 * device.threads), gpu=512 * (total < 2**16))
+        splitter.small_size = max(self._least_large, small_size)
         placements = Array.of(
-            np.stack([first_rows, allowances, first_slots - starts[:-1], counts], axis=1), np.int32
+            np.array([first_rows, allowances, first_slots - ends + counts, ends]).T, np.int32
         )
-        self._job_count.write([0])
         collapser = collapse.Collapser(
             nodes, placements, self._jobs, self._job_count, self.item_leaves, self.links
         )
-        collapse.collapse_roots(self._trees, collapser, device_starts, len(counts))
+        _add_roots(trees, splitter, collapser, len(counts))
+
+        side, small = 0, len(counts)
+        if counts.max() > splitter.small_size:
+            while (counters := splitter.counters.read())[split.LARGE]:
+                split.split_level(trees, splitter, side, counters[split.LARGE], counters[split.CHUNKS])
+                side = 1 - side
+            small = int(counters[split.SMALL])
+        if device.gpu:
+            sweep.sweep_small(trees, splitter, small)
+        else:
+            split.split_small(trees, splitter, small, min(small, device.threads))
+
         # One team finishes a small batch by itself. Otherwise all threads take a level, and then the next.
         done, queued = 0, int(np.count_nonzero(allowances))
-        if starts[-1] < device.pick(cpu=2**11, gpu=2**14):
-            collapse.collapse_jobs(self._trees, collapser, 0, queued, 0)
+        if total < device.pick(cpu=2**11, gpu=2**14):
+            collapse.collapse_jobs(trees, collapser, 0, queued, 0)
             return
         while queued > done:
-            collapse.collapse_jobs(self._trees, collapser, done, queued, queued - done)
+            collapse.collapse_jobs(trees, collapser, done, queued, queued - done)
             done, queued = queued, int(self._job_count.read()[0])
 
-    def _split(self, starts: Array, total: int) -> None:
-        splitter = self._splitter
-        # On a GPU, a small batch is bound by its count of launches, and a large one by the sweep's work.
-        splitter.small_size = max(
-            self._least_large, device.pick(cpu=total // (4 * device.threads), gpu=512 * (total < 2**16))
-        )
-        splitter.counters.write([0, 0, 0, 0])
-        split.add_roots(self._trees, splitter, starts, starts.length - 1)
-        side = 0
-        while (counters := splitter.counters.read())[split.LARGE]:
-            split.split_level(self._trees, splitter, side, counters[split.LARGE], counters[split.CHUNKS])
-            side = 1 - side
-        small = int(counters[split.SMALL])
-        if device.gpu:
-            sweep.sweep_small(self._trees, splitter, small)
-        else:
-            split.split_small(self._trees, splitter, small, min(small, device.threads))
+
+@simd_kernel
+def _add_roots(trees: split.BinaryTrees, s: split.Splitter, c: collapse.Collapser, count: int) -> None:
+    s.counters[split.LARGE], s.counters[split.CHUNKS], s.counters[split.SMALL], s.counters[split.TAKEN] = (
+        0,
+        0,
+        0,
+        0,
+    )
+    c.job_count[0] = 0
+    for tree in range(count):
+        begin = ti.select(tree > 0, c.placements[ti.max(tree - 1, 0)][collapse.ITEMS_END], 0)
+        end = c.placements[tree][collapse.ITEMS_END]
+        split.add_node(trees, s, 2 * begin, begin, end, 0)
+        collapse.add_root_job(trees, c, tree, begin, end)

@@ -26,7 +26,7 @@ from kernels.launch import func, simd_kernel
 from kernels.runtime import Static, device, ti
 
 # The columns of a tree's placement. NEXT_ROW advances as nodes are made.
-NEXT_ROW, ALLOWANCE, SLOT_SHIFT = range(3)
+NEXT_ROW, ALLOWANCE, SLOT_SHIFT, ITEMS_END = range(4)
 _NO_NODE = -1
 # Added to sizes when sharing, or a few large walls beside much detail would be left as one leaf.
 _HEAD_START = 16
@@ -65,18 +65,18 @@ def _fewest_nodes(size: int, are_links: int) -> int:
     return (leaves + node_width() - 3) // (node_width() - 1)
 
 
-@simd_kernel
-def collapse_roots(trees: BinaryTrees, c: Collapser, starts: Array, count: int) -> None:
-    for tree in range(count):
-        begin, end, row = starts[tree], starts[tree + 1], c.placements[tree][NEXT_ROW]
-        if c.placements[tree][ALLOWANCE] > 0:
-            surplus = c.placements[tree][ALLOWANCE] - _fewest_nodes(end - begin, begin >= trees.first_link)
-            c.jobs[ti.atomic_add(c.job_count[0], 1)] = ti.Vector(
-                [2 * begin, begin, end, row, tree, 0, surplus, 0]
-            )
-            c.placements[tree][NEXT_ROW] = row + NODE_ROWS
-        else:
-            _make_leaf(trees, c, tree, begin, end)
+@func
+def add_root_job(trees: BinaryTrees, c: Collapser, tree: int, begin: int, end: int) -> None:
+    """Queue a tree's root, which need not have been split yet."""
+    row, allowance = c.placements[tree][NEXT_ROW], c.placements[tree][ALLOWANCE]
+    if allowance > 0:
+        surplus = allowance - _fewest_nodes(end - begin, begin >= trees.first_link)
+        c.jobs[ti.atomic_add(c.job_count[0], 1)] = ti.Vector(
+            [2 * begin, begin, end, row, tree, 0, surplus, 0]
+        )
+        c.placements[tree][NEXT_ROW] = row + NODE_ROWS
+    elif begin < trees.first_link:
+        _make_leaf(trees, c, tree, begin, end)
 
 
 @func

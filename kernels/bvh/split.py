@@ -132,7 +132,7 @@ def _partition(
 
 
 @func
-def _add_node(trees: BinaryTrees, s: Splitter, node: int, begin: int, end: int, side: int) -> None:
+def add_node(trees: BinaryTrees, s: Splitter, node: int, begin: int, end: int, side: int) -> None:
     """Queue a node. A large one's level has the parity of its side."""
     trees.nodes[node] = ti.Vector([begin, end, 0, side])
     if end - begin > s.small_size:
@@ -148,12 +148,6 @@ def _chunk_items(trees: BinaryTrees, s: Splitter, task: int, chunk: int) -> tupl
     node = trees.nodes[s.tasks[task][NODE]]
     begin = node[BEGIN] + (chunk - s.tasks[task][FIRST_CHUNK]) * chunk_size()
     return begin, ti.min(begin + chunk_size(), node[END])
-
-
-@simd_kernel
-def add_roots(trees: BinaryTrees, s: Splitter, starts: Array, count: int) -> None:
-    for tree in range(count):
-        _add_node(trees, s, 2 * starts[tree], starts[tree], starts[tree + 1], 0)
 
 
 @simd_kernel
@@ -200,7 +194,7 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
         s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle
         trees.nodes[node][CHILD] = 2 * middle  # no other node splits here
         for k in range(2):
-            _add_node(
+            add_node(
                 trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side
             )
 

@@ -25,6 +25,7 @@ LightSample = ti.types.struct(
     instance=int,  # of an emitter, with its shape and the cosine there
     shape=int,
     slant=float,
+    sealed=int,  # true if this is the inside of a closed emitter, from outside
 )
 
 
@@ -36,6 +37,9 @@ class Emitters:
     triangles: Array  # the instance or BAKED, the triangle, the instance, and its shape
     cumulative: Array  # the chance of those before each, and then 1
     densities: Array  # for each material, over area
+    # For each triangle of a closed surface: its box's low corner, 1 if its front is outside or else -1,
+    # and the high corner. Zeros for the others.
+    shells: Array
 
 
 @dataclass
@@ -156,6 +160,9 @@ def sample_emitter(
             row[3],
             ti.abs(height) / distance,
         )
+        shell = emitters.shells[index]
+        outside = (origin < shell[0:3]).any() or (origin > shell[4:7]).any()
+        result.sealed = outside and shell[3] * height < 0
     return result
 
 

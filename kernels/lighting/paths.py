@@ -130,6 +130,8 @@ def _as_resident(stage: Stage, found: Static, seed: int) -> None:
         traced = traced_shape(stage.residency, found.instance, seed)
         if traced != found.shape:
             found.density = 0.0
+            if found.sealed:  # its own front would have been in the way
+                found.light = vec3(0.0)
             if traced != NO_SHAPE:  # nor may its own stand-in shade it
                 gap = 1.05 * stage.levels.errors[traced] * stage.levels.stretches[found.instance]
                 found.distance = ti.max(found.distance - gap / found.slant, 1e-30)

@@ -11,6 +11,7 @@ from sandbox.device.lights import cumulative
 from sandbox.device.materials import SRGB_TO_LINEAR
 from sandbox.device.shapes import Shapes
 from sandbox.errors import InputError
+from sandbox.scene.closed import closed_parts
 from sandbox.scene.lighting import MAX_LIGHT
 from sandbox.scene.material import Material
 
@@ -37,12 +38,26 @@ def glowing(shapes: Shapes) -> np.ndarray:
     )
 
 
+def _shells(corners: np.ndarray, shapes: Shapes, shape: int, instances: np.ndarray) -> np.ndarray:
+    """`Emitters.shells` for these triangles of a mesh, in each of its instances."""
+    rows = np.zeros((len(instances), len(corners), 8))
+    signs, boxes = closed_parts(corners)
+    if signs.any():
+        transforms, placing = shapes.transforms[instances], shapes.placings[shape]
+        linear = transforms[:, :, :3] @ placing[:, :3]
+        shift = transforms[:, :, :3] @ placing[:, 3] + transforms[:, :, 3]
+        centres = boxes.mean(axis=1) @ linear.transpose(0, 2, 1) + shift[:, None]
+        halves = (boxes[:, 1] - boxes[:, 0]) / 2 @ np.abs(linear).transpose(0, 2, 1)
+        rows[..., :3], rows[..., 3], rows[..., 4:7] = centres - halves, signs, centres + halves
+    return rows.reshape(-1, 8)
+
+
 def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
     """At full detail, whether they are resident or not."""
     brightness = {material: _brightness(material) for material in materials}
     instances = np.flatnonzero(glowing(shapes)[shapes.of_instance] & shapes.present)
     instances = instances[np.argsort(shapes.of_instance[instances], kind="stable")]
-    rows, powers, count = [np.empty((0, 4), int)], [np.empty(0)], 0
+    rows, shells, powers, count = [np.empty((0, 4), int)], [np.empty((0, 8))], [np.empty(0)], 0
     for group in np.split(instances, np.unique(shapes.of_instance[instances], return_index=True)[1])[1:]:
         shape = shapes.of_instance[group[0]]
         mesh = shapes.meshes[shape]
@@ -55,6 +70,7 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
         a, b, c = mesh.positions[mesh.triangles[lit].T]
         turned = (shapes.transforms[group, :, :3] @ shapes.placings[shape, :, :3]).transpose(0, 2, 1)
         areas = np.linalg.norm(np.cross((b - a) @ turned, (c - a) @ turned), axis=2) / 2
+        shells.append(_shells(np.stack([a, b, c], axis=1), shapes, shape, group))
         powers.append((areas * levels[lit]).ravel())
         placed, triangles = np.where(shapes.baked[group], BAKED, group), shapes.first_triangles[shape] + lit
         rows.append(
@@ -70,4 +86,5 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
         Array.of(np.concatenate(rows)[kept], np.int32),
         cumulative(power[kept]),
         Array.of(densities),
+        Array.of(np.concatenate(shells)[kept]),
     )

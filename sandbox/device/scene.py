@@ -169,7 +169,10 @@ class DeviceScene:
             np.append(s.of_instance, shapes),
             np.concatenate([s.transforms, np.tile(np.eye(3, 4), (count, 1, 1))]),
         )
-        s.baked, s.present = np.append(s.baked, [False] * count), np.append(s.present, [False] * count)
+        s.baked, s.present = (
+            np.append(s.baked, np.zeros(count, bool)),
+            np.append(s.present, np.zeros(count, bool)),
+        )
         self.instance_boxes = np.concatenate([self.instance_boxes, np.zeros((count, 2, 3))])
         self.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
         self._forget("levels", "draw_list")

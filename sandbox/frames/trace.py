@@ -24,7 +24,7 @@ from sandbox.scene import checks
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.scene import Scene
-from sandbox.streaming.resident import all_resident
+from sandbox.streaming.resident import all_resident, release_resident
 
 
 def trace(
@@ -55,6 +55,7 @@ def trace(
         raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
     camera = _given_camera(scene, camera, eye=eye, target=target, fov=fov)
     lighting = given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
+    probed = camera is None or lighting is None
     with Progress(progress) as status:
         status.stage(f"building the BVH on {use_backend(backend)}")
         if streaming is None:
@@ -69,6 +70,8 @@ def trace(
             status.stage("checking the light")
             lighting, remarks = choose_lighting(scene, camera, checked)
             notes += remarks
+        if probed and streaming is not None:
+            release_resident(on_device(scene, camera.eye))
         status.stage("tracing")
         renderer = Renderer(scene, lighting, policy=policy, history=1, **settings)
         picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp, "samples"))

@@ -40,6 +40,10 @@ class Resident:
         return self._scene.world(self._bvh)
 
 
+def release_resident(scene: DeviceScene) -> None:
+    scene.derived.pop("resident", None)
+
+
 def all_resident(scene: DeviceScene) -> Resident:
     if "resident" not in scene.derived:
         scene.derived["resident"] = Resident(scene)

@@ -1,6 +1,6 @@
-"""What each instance holds in the BVH, and bringing the BVH in line when that changes."""
+"""What each piece holds in the BVH, and bringing the BVH in line when that changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from kernels.core.scatter import write_at
 from sandbox.device.scene import DeviceScene
 from sandbox.streaming.budget import FIRST, PINNED, SECOND
 from sandbox.streaming.pool import PoolFull
-from sandbox.streaming.structure import Members, Structure, entry_records, tile_keys
-
-_NOT_TRACED = (NO_SHAPE, NO_SHAPE, 0, BAKED)
+from sandbox.streaming.structure import NONE, Members, Structure, entry_records, tile_keys
 
 
 @dataclass
@@ -30,99 +28,129 @@ class Residents:
     def __init__(self, scene: DeviceScene, budget: int | None, tile_size: float) -> None:
         self.structure, self._tile_size = Structure(scene, budget), tile_size
         self.held = np.empty((0, 3), np.int64)  # shapes, in the columns FIRST, SECOND and PINNED
-        self.holders = np.empty(0, np.int64)  # the instances that hold any, ascending
-        self._traced = np.empty((0, 4), np.int32)
-        # Where the BVH has each instance, which may lag behind where it is.
-        self.tiles, self.baked, self._transforms = (
-            np.empty(0, np.int64),
-            np.empty(0, bool),
-            np.empty((0, 3, 4)),
-        )
-        self._stale: list[np.ndarray] = []  # tiles to build again
+        self.linked = NONE  # the pieces that rays meet, in no order
+        self._blends, self._holds = NONE, NONE  # for each piece; how many hold each shape
+        # Where the BVH has each piece, which may lag behind where it is.
+        self.tiles, self.baked, self._transforms = NONE, np.empty(0, bool), np.empty((0, 3, 4))
+        self._moved: list[np.ndarray] = []  # pieces, and the tiles that they left
+        self._left: list[np.ndarray] = []
         self.follow(scene)
 
     def follow(self, scene: DeviceScene) -> None:
-        """Take in a scene's new shapes and instances."""
+        """Take in a scene's new shapes and pieces."""
         self.structure.follow(scene)
+        if added := len(scene.shapes.meshes) - len(self._holds):
+            self._holds = np.append(self._holds, np.zeros(added, int))
         known = len(self.held)
         if added := len(scene.shapes.baked) - known:
             self.held = np.concatenate([self.held, np.full((added, 3), NO_SHAPE)])
-            self._traced = np.concatenate(
-                [self._traced, np.tile(np.array(_NOT_TRACED, np.int32), (added, 1))]
-            )
-            self.residency = Residency(True, Array.of(self._traced, np.int32))
-            self.tiles = np.append(
-                self.tiles, tile_keys(scene.instance_boxes[known:], self._tile_size, scene.origin)
-            )
+            self._blends = np.append(self._blends, np.zeros(added, int))
+            self.tiles = np.append(self.tiles, self._tiles_of(slice(known, None)))
             self.baked = np.append(self.baked, scene.shapes.baked[known:])
             self._transforms = np.concatenate([self._transforms, scene.shapes.transforms[known:]])
+            self._residency = Residency(True, Array.of(self._traced(np.arange(len(self.held))), np.int32))
+            self._device_transforms = Array.of(self._transforms.reshape(-1, 4))
+
+    def _tiles_of(self, pieces: np.ndarray | slice) -> np.ndarray:
+        scene = self.structure.scene
+        return tile_keys(scene.instance_boxes[pieces], self._tile_size, scene.origin)
+
+    def _traced(self, pieces: np.ndarray) -> np.ndarray:
+        rows = np.empty((len(pieces), 4), np.int32)
+        rows[:, :2], rows[:, 2] = self.held[pieces, :PINNED], self._blends[pieces]
+        rows[:, 3] = np.where(self.baked[pieces], BAKED, pieces)
+        return rows
 
     @property
     def world(self) -> World:
-        return self.structure.scene.world(self.structure.bvh, self.residency)
+        world = self.structure.scene.world(self.structure.bvh, self._residency)
+        return replace(world, geometry=replace(world.geometry, transforms=self._device_transforms))
 
-    def catch_up(self, instances: np.ndarray) -> None:
-        """Take these instances' new places, from the next `hold` on."""
-        scene, linked = self.structure.scene, self.held[instances, :PINNED].max(axis=1) != NO_SHAPE
-        self._stale.append(self.tiles[instances[linked]])
-        self.tiles[instances] = tile_keys(scene.instance_boxes[instances], self._tile_size, scene.origin)
-        self.baked[instances], self._transforms[instances] = (
-            scene.shapes.baked[instances],
-            scene.shapes.transforms[instances],
-        )
-        self._stale.append(self.tiles[instances[linked]])
+    @property
+    def has_moves(self) -> bool:
+        return bool(self._moved)
 
-    def hold(self, instances: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
-        """Give these instances, which must include all holders, these shapes. `blends` are out of DRAWS."""
-        structure, before = self.structure, self.held[instances]
-        traced = np.column_stack(
-            [held[:, :PINNED], blends, np.where(self.baked[instances], BAKED, instances)]
-        )
-        if len(news := np.flatnonzero((traced != self._traced[instances]).any(axis=1))):
-            self._traced[instances[news]] = traced[news]
-            write_at(self.residency.traced, instances[news], traced[news])
+    def is_linked(self, pieces: np.ndarray) -> np.ndarray:
+        return (self.held[pieces, FIRST] != NO_SHAPE) | (self.held[pieces, SECOND] != NO_SHAPE)
+
+    def catch_up(self, pieces: np.ndarray) -> None:
+        """Take these pieces' new places, from the next `hold` on."""
+        if len(pieces) == 0:
+            return
+        shapes = self.structure.scene.shapes
+        self._moved.append(pieces)
+        self._left.append(self.tiles[pieces[self.is_linked(pieces)]])
+        self.tiles[pieces], self.baked[pieces] = self._tiles_of(pieces), shapes.baked[pieces]
+        self._transforms[pieces] = shapes.transforms[pieces]
+        rows = (3 * pieces[:, None] + np.arange(3)).ravel()
+        write_at(self._device_transforms, rows, self._transforms[pieces].reshape(-1, 4))
+
+    def hold(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
+        """Give these pieces these shapes. `blends` are out of DRAWS."""
+        structure = self.structure
+        if len(pieces) == 0 and not self._moved:
+            return Work(NONE, 0, 0, structure.nbytes)
+        before = self.held[pieces]
+        relinked = pieces[(held[:, FIRST] != before[:, FIRST]) | (held[:, SECOND] != before[:, SECOND])]
+        news = np.unique(np.concatenate([relinked, pieces[blends != self._blends[pieces]], *self._moved]))
+        was_linked = self.is_linked(relinked)
+        self.held[pieces], self._blends[pieces] = held, blends
+        write_at(self._residency.traced, news, self._traced(news))
+        moved = [self.tiles[moved[self.is_linked(moved)]] for moved in self._moved]
+        stale = np.unique(np.concatenate([self.tiles[relinked], *self._left, *moved]))
+        self._moved, self._left = [], []
+        now_linked = self.is_linked(relinked)
+        if (was_linked & ~now_linked).any():
+            self.linked = self.linked[self.is_linked(self.linked)]
+        self.linked = np.append(self.linked, relinked[now_linked & ~was_linked])
+
         changed = held != before
-        if not changed.any() and not self._stale:
-            return Work(instances[:0], 0, 0, structure.nbytes)
-        stale = np.unique(
-            np.concatenate([*self._stale, self.tiles[instances[changed[:, FIRST] | changed[:, SECOND]]]])
-        )
-        self.held[instances], self.holders, self._stale = held, instances[held.max(axis=1) != NO_SHAPE], []
-
-        # A level that is being replaced goes only once the new one is there, if the pool has room for both.
-        used = np.zeros(len(structure.starts) + 1, bool)
-        used[held] = used[NO_SHAPE] = True
-        leaving, arriving = (
-            np.unique(before[changed & ~used[before]]),
-            np.unique(held[changed & (held != NO_SHAPE)]),
-        )
-        arriving = arriving[structure.starts[arriving] < 0]
-        swapped = np.isin(leaving, before[np.isin(held, arriving).any(axis=1)])
-        structure.evict(leaving[~swapped])
+        taken, given_up = held[changed & (held != NO_SHAPE)], before[changed & (before != NO_SHAPE)]
+        np.add.at(self._holds, taken, 1)
+        np.subtract.at(self._holds, given_up, 1)
+        leaving, arriving = given_up[self._holds[given_up] == 0], taken[structure.starts[taken] < 0]
+        if len(stale) + len(leaving) + len(arriving) == 0:
+            return Work(NONE, 0, 0, structure.nbytes)
+        evictions, swapped = 0, NONE
+        arriving = np.unique(arriving)
+        if len(leaving):
+            # A level that is being replaced goes only once the new one is there, if both fit the pool.
+            leaving = np.unique(leaving)
+            is_swap = np.isin(leaving, before[np.isin(held, arriving).any(axis=1)])
+            structure.evict(leaving[~is_swap])
+            evictions, swapped = len(leaving), leaving[is_swap]
         structure.clear_tiles(stale)
-        members = self._members(self.holders[np.isin(self.tiles[self.holders], stale)])
+        tiles = self.tiles[self.linked]
+        members = self._members(
+            self.linked[stale.take(stale.searchsorted(tiles), mode="clip") == tiles] if len(stale) else NONE
+        )
+        tile_count = len(structure.tiles)
         try:
             structure.build(arriving, members)
-            peak = structure.nbytes
-            structure.evict(leaving[swapped])
         except PoolFull:
-            structure.evict(leaving[swapped])
+            structure.evict(swapped)
             structure.build(arriving[structure.starts[arriving] < 0], members)
-            peak = structure.nbytes
-        return Work(arriving, len(leaving), len(np.unique(members.tiles)), peak)
+            swapped = NONE
+        peak = structure.nbytes
+        if len(swapped):
+            structure.evict(swapped)
+        return Work(arriving, evictions, len(structure.tiles) - tile_count, peak)
 
-    def _members(self, instances: np.ndarray) -> Members:
-        rows, columns = np.nonzero(self.held[instances, :PINNED] != NO_SHAPE)
-        instances = instances[rows]
-        shapes, baked, transforms = (
-            self.held[instances, columns],
-            self.baked[instances],
-            self._transforms[instances],
-        )
+    def _members(self, pieces: np.ndarray) -> Members:
+        pieces = np.sort(pieces)  # so that a tile's tree does not depend on the order of arrival
+        held = self.held.take(pieces, axis=0)
+        rows, columns = np.nonzero(held[:, :PINNED] != NO_SHAPE)
+        pieces, shapes = pieces[rows], held[rows, columns]
+        baked, transforms = self.baked[pieces], self._transforms.take(pieces, axis=0)
         roles = np.where(
-            self.held[instances, SECOND] == NO_SHAPE, ALWAYS, np.where(columns == FIRST, AS_FIRST, AS_SECOND)
+            held[rows, SECOND] == NO_SHAPE, ALWAYS, np.where(columns == FIRST, AS_FIRST, AS_SECOND)
         )
         entered = ~baked | (roles != ALWAYS)
-        entries = entry_records(transforms[entered], instances[entered], baked[entered], roles[entered])
-        boxes = self.structure.scene.boxes_of(shapes, transforms, baked)
-        return Members(self.tiles[instances], boxes, shapes, entered, entries)
+        entries = entry_records(transforms[entered], pieces[entered], baked[entered], roles[entered])
+        return Members(
+            self.tiles[pieces],
+            self.structure.scene.boxes_of(shapes, transforms, baked),
+            shapes,
+            entered,
+            entries,
+        )

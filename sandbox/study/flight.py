@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sandbox import paths
+from sandbox.device.scene import on_device
 from sandbox.errors import InputError
 from sandbox.formats.output import check_output_path, write_atomically
 from sandbox.formats.video import check_video_path, write_video
@@ -23,6 +24,7 @@ from sandbox.policies.request import AnyPolicy
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
 from sandbox.streaming.record import Record
+from sandbox.streaming.resident import release_resident
 from sandbox.streaming.settings import MEGABYTE
 from sandbox.study.resident_map import ResidentMap, inset
 
@@ -66,6 +68,7 @@ def fly(
         if lighting is None:
             status.stage("checking the light")
             renderer.lighting, notes = choose_lighting(scene, cameras[0], renderer.settings)
+            release_resident(on_device(scene, cameras[0].eye))
 
         def frames() -> Iterator[np.ndarray]:
             chart, stops = None, None

@@ -1,5 +1,7 @@
 """Light where what rays meet is not what is drawn, against closed forms."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from stream_scenes import AT_ONCE, Told, at, ball, chain_of, row_of_balls, sheet
@@ -81,13 +83,29 @@ def globe_light(policy, two_sided):
 
 
 @emitter_states
-def test_a_globe_lights_at_full_weight(policy):
-    assert globe_light(policy, two_sided=False) == pytest.approx(1, rel=0.03)
+@pytest.mark.parametrize("two_sided", [False, True])
+def test_a_globe_lights_at_full_weight(policy, two_sided):
+    assert globe_light(policy, two_sided) == pytest.approx(1, rel=0.03)
 
 
-@pytest.mark.parametrize(("state", "sides"), [("resident", 1), ("coarse", 1), ("absent", 2)])
-def test_the_inside_of_a_two_sided_globe_leaks_when_its_front_is_absent(state, sides):
-    assert globe_light(EMITTER_STATES[state], two_sided=True) == pytest.approx(sides, rel=0.03)
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("winding", [(0, 1, 2), (0, 2, 1)])
+def test_an_absent_globe_shines_inside_itself_and_only_once_outside(copies, mirror, winding):
+    globe = ball(10, Material(diffuse=0, emission=3))
+    globe = replace(globe, triangles=globe.triangles[:, winding])
+    for radius, height in ((1.2, 2), (50, 0)):
+        places = [
+            np.eye(4),
+            affine(radius * np.array([mirror, 1, 1]), (0, height, 0)),
+            affine(1e-3, (0, -99, 0)),
+        ]
+        scene = Scene([floor(), globe], [0, 1, 1][: 1 + copies], places[: 1 + copies])
+        absent, resident = (
+            floor_light(scene, DARK, policy=Told([0, level, level][: 1 + copies]), tile_size=1000)
+            for level in (ABSENT, 0)
+        )
+        assert absent.mean() == pytest.approx(resident.mean(), rel=0.03)
 
 
 @pytest.mark.parametrize("shared", [False, True])
