@@ -1,5 +1,6 @@
 """The two-level BVH in a pool: a tree for each resident shape and each tile, and one that joins the tiles."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -189,6 +190,8 @@ class Structure:
         if self._grows and 1.25 * needed > self.pool.capacity:
             self.pool.grow(min(int((1.5 if self.nbytes else 1.05) * needed), MAX_POOL_BYTES))
             self.bvh = replace(Bvh.over(self.pool.words), root=self.bvh.root)
+            with suppress(PoolFull):
+                return self.pool.take(sizes)
         self._compact()
         return self.pool.take(sizes)
 

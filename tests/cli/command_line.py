@@ -37,7 +37,9 @@ def run(*arguments):
 def run_process(*arguments, python=(), stdout=subprocess.PIPE, **environment):
     done = subprocess.run(
         [sys.executable, *python, "-m", "sandbox", *_words(arguments)],
-        env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])}
+        | environment,
         stdout=stdout,
         stderr=subprocess.PIPE,
         text=True,
