@@ -57,26 +57,32 @@ class _Kernel:
         function.__annotations__ = dict.fromkeys(parameters, Static)
         self.body = ti.func(function)
         self.variants: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        # A launch has to be quick, so the walk through the bundles is written out once, as one expression.
+        leaves = [
+            leaf for name, kind in zip(parameters, self.kinds, strict=True) for leaf in _leaves(kind, name)
+        ]
+        self._leaf_kinds = [kind for kind, _ in leaves]
+        self._flatten = eval(f"lambda {', '.join(parameters)}: [{', '.join(path for _, path in leaves)}]")
+        keyed = [path + ".kind" * (kind is Array) for kind, path in leaves if kind is Array or kind is Static]
+        self._key = eval(f"lambda {', '.join(parameters)}: ({''.join(f'{path}, ' for path in keyed)})")
+        passed = [(place, kind) for place, kind in enumerate(self._leaf_kinds) if kind is not Static]
+        self._slots = [((slot,), place, kind) for slot, (place, kind) in enumerate(passed)]
 
     def __call__(self, *arguments: Any) -> None:
-        leaves: list[tuple[Any, Any]] = []
-        for kind, value in zip(self.kinds, arguments, strict=True):
-            _flatten(kind, value, leaves)
-        key = tuple(
-            value.kind if kind is Array else value for kind, value in leaves if kind not in (int, float)
-        )
+        values, key = self._flatten(*arguments), self._key(*arguments)
         if key not in self.variants:
-            self.variants[key] = self._compile(leaves)
+            self.variants[key] = self._compile(list(zip(self._leaf_kinds, values, strict=True)))
         source, compiled = self.variants[key]
         context = source.make_launch_context()
-        for slot, (kind, value) in enumerate(leaf for leaf in leaves if leaf[0] is not Static):
+        for slot, place, kind in self._slots:
+            value = values[place]
             if kind is int:
-                context.set_arg_int((slot,), int(value))
+                context.set_arg_int(slot, int(value))
             elif kind is float:
-                context.set_arg_float((slot,), float(value))
+                context.set_arg_float(slot, float(value))
             else:  # Taichi tells a device's address from the host's, and copies neither
                 context.set_arg_external_array_with_shape(
-                    (slot,), value.address, value.nbytes or 1, (value.length,), 0
+                    slot, value.address, value.nbytes or 1, (value.length,), 0
                 )
         ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
 
@@ -128,19 +134,17 @@ def _sample(kind: Any, value: Any) -> Any:
     return np.zeros((1, value.kind[1]) if value.kind[1] else 1, value.dtype) if kind is Array else 0
 
 
-@functools.cache
 def _members(bundle: Any) -> list[tuple[str, Any]]:
     return [(member.name, member.type) for member in dataclasses.fields(bundle)]
 
 
-def _flatten(kind: Any, value: Any, leaves: list[tuple[Any, Any]]) -> None:
+def _leaves(kind: Any, path: str) -> list[tuple[Any, str]]:
+    """The plain values in a parameter, each with the expression that fetches it."""
     if kind is Array or kind is int or kind is float or kind is Static:
-        leaves.append((kind, value))
-    elif kind is Vec3:
-        leaves += ((float, value[0]), (float, value[1]), (float, value[2]))
-    else:
-        for name, member in _members(kind):
-            _flatten(member, getattr(value, name), leaves)
+        return [(kind, path)]
+    if kind is Vec3:
+        return [(float, f"{path}[{axis}]") for axis in range(3)]
+    return [leaf for name, member in _members(kind) for leaf in _leaves(member, f"{path}.{name}")]
 
 
 def _rebuild(kind: Any, flat: Iterator[Any]) -> Any:

@@ -135,7 +135,7 @@ def test_a_compiled_kernel_does_not_keep_its_first_arguments():
 
 
 def test_a_missing_argument_is_refused():
-    with pytest.raises(ValueError):
+    with pytest.raises(TypeError):
         _least(Array(1, width=4), Array(1, width=4))
 
 
