@@ -14,7 +14,7 @@ from sandbox.policies.view import LodTable
 from sandbox.scene import checks
 from sandbox.scene.pieces import Pieces, cut
 from sandbox.scene.scene import Scene, affine
-from sandbox.scene.tags import tags_of
+from sandbox.scene.tags import DEFAULT_PATTERNS, tags_of
 
 _cuts: WeakKeyDictionary[Scene, tuple[tuple[float, int], Pieces]] = WeakKeyDictionary()
 
@@ -38,8 +38,7 @@ class Catalog:
     ) -> None:
         self.pieces = _pieces_of(scene, tile_size, most_triangles)
         self.source, self.instance_count = self.pieces.source, len(scene.instance_mesh)
-        found = tags_of(scene) if tags is None else tags_of(scene, tags)
-        self.tags = {name: mask[self.source] for name, mask in found.items()}
+        self.tags = tags_of(self.pieces.scene, DEFAULT_PATTERNS if tags is None else tags)
         self._scene = scene
         self._table: LodTable | None = None
         # Each changed piece's transform, or None if it is removed.

@@ -65,9 +65,8 @@ class Structure:
         """The pool has this size; with None, it grows as it must."""
         self.pool, self._grows = Pool(min(nbytes or 0, MAX_POOL_BYTES)), nbytes is None
         self.bvh = Bvh.over(self.pool.words)
-        self.starts = self.roots = self.shape_bytes = (
-            NONE  # of each shape's block; its start is -1 if it has none
-        )
+        # Of each shape's block. Its start is -1 if it has none.
+        self.starts = self.roots = self.shape_bytes = NONE
         self.tiles: dict[int, _Tile] = {}
         self.blas_bytes = self.triangles = self.bytes_moved = 0
         self.builder: Builder | None = None
