@@ -2,9 +2,9 @@
 
 import os
 
-import imageio.v3 as iio
 import numpy as np
 import pytest
+from PIL import Image
 
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats import load
@@ -28,7 +28,7 @@ def read(tmp_path):
         "ramp": np.add.outer(np.arange(8), np.arange(8)) * 16,
     }
     for name, pixels in images.items():
-        iio.imwrite(tmp_path / f"{name}.png", np.array(pixels, np.uint8))
+        Image.fromarray(np.array(pixels, np.uint8)).save(tmp_path / f"{name}.png")
 
     def read(statements, header="", name="m"):
         (tmp_path / "scene.mtl").write_text(f"{header}newmtl {name}\n" + statements.replace("; ", "\n"))
