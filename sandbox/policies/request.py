@@ -88,7 +88,7 @@ def _checked(request: Request, view: View) -> Request:
     for name, expected, low, high in (
         ("priority", "a number", -math.inf, math.inf),
         ("blend", "a number from 0 to 1", 0.0, 1.0),
-        ("update_rate", "a number above 0 and at most 1", math.ulp(0.0), 1.0),
+        ("update_rate", "a number above 0 and at most 1", 1e-300, 1.0),
     ):
         if getattr(request, name) is not None:
             array = fields[name] = _numbers(getattr(request, name), name, expected, view).astype(np.float64)

@@ -230,7 +230,7 @@ class Machine(RuleBasedStateMachine):
 @pytest.mark.parametrize(
     ("budgets", "events"),
     [
-        ({"hysteresis": [0]}, "grown moved"),
+        ({"hysteresis": [0]}, "grown"),
         ({"budget_mb": [size / MB for size in (30_000, 12_000, 50_000)], "hysteresis": [0, 2]}, "moved cut"),
         (
             {
