@@ -15,19 +15,19 @@ NAMES: dict[str, type["Policy"]] = {}  # by their name in a SPEC
 
 
 class Policy(ABC):
-    """Gives a policy `&` and `|`. A dataclass declared as `class P(Policy, name="p")` also gets a SPEC."""
+    """Gives a policy `&` and `|`. A dataclass declared as `class P(Policy, spec="p")` also gets a SPEC."""
 
     @property
     def independent(self) -> bool:
         """Whether the answer for an instance is the same whichever others are in the view."""
         return False
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
-        if name is None:
+    def __init_subclass__(cls, spec: str | None = None) -> None:
+        if spec is None:
             return
-        if NAMES.get(name, cls).__module__ != cls.__module__:  # a notebook cell may run twice
-            raise InputError(f"there is already a policy named {name!r}")
-        NAMES[name] = cls
+        if NAMES.get(spec, cls).__module__ != cls.__module__:  # a notebook cell may run twice
+            raise InputError(f"there is already a policy named {spec!r}")
+        NAMES[spec] = cls
 
     @abstractmethod
     def __call__(self, view: View) -> Any:

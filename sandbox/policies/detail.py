@@ -12,7 +12,7 @@ from sandbox.policies.view import View
 
 
 @dataclass(frozen=True)
-class Level(Independent, name="level"):
+class Level(Independent, spec="level"):
     """Everything, at one level."""
 
     level: int = 1
@@ -25,7 +25,7 @@ class Level(Independent, name="level"):
 
 
 @dataclass(frozen=True)
-class Coarsest(Independent, name="coarsest"):
+class Coarsest(Independent, spec="coarsest"):
     """A baseline: everything, at its coarsest."""
 
     def __call__(self, view: View) -> int:
@@ -33,7 +33,7 @@ class Coarsest(Independent, name="coarsest"):
 
 
 @dataclass(frozen=True)
-class DistanceLod(Independent, name="distance_lod"):
+class DistanceLod(Independent, spec="distance_lod"):
     """One level coarser from each of the distances on."""
 
     distances: tuple[float, ...] = (25.0, 50.0, 100.0, 200.0)
@@ -46,7 +46,7 @@ class DistanceLod(Independent, name="distance_lod"):
 
 
 @dataclass(frozen=True)
-class StochasticLod(Independent, name="stochastic_lod"):
+class StochasticLod(Independent, spec="stochastic_lod"):
     """Like DistanceLod, but each level dissolves into the next over the last share `band` of its range."""
 
     distances: tuple[float, ...] = (25.0, 50.0, 100.0, 200.0)
@@ -65,7 +65,7 @@ class StochasticLod(Independent, name="stochastic_lod"):
 
 
 @dataclass(frozen=True)
-class ScreenErrorLod(Independent, name="screen_error_lod"):
+class ScreenErrorLod(Independent, spec="screen_error_lod"):
     """The coarsest level whose error is within `pixels`, or `unseen` times that outside the frustum."""
 
     pixels: float = 1.0
@@ -87,7 +87,7 @@ class ScreenErrorLod(Independent, name="screen_error_lod"):
 
 
 @dataclass(frozen=True)
-class Capped(Policy, name="capped"):
+class Capped(Policy, spec="capped"):
     """The nearest counts[0] instances at level 0, the next counts[1] at level 1, and so on; no others."""
 
     counts: tuple[int, ...] = (200, 200, 1258, 3500)

@@ -17,7 +17,7 @@ def present(mask: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class All(Independent, name="all"):
+class All(Independent, spec="all"):
     """Everything, at full detail."""
 
     def __call__(self, view: View) -> int:
@@ -25,7 +25,7 @@ class All(Independent, name="all"):
 
 
 @dataclass(frozen=True)
-class Radius(Independent, name="radius"):
+class Radius(Independent, spec="radius"):
     """Instances whose bounds come within `radius` of the eye."""
 
     radius: float = 100.0
@@ -42,7 +42,7 @@ class Radius(Independent, name="radius"):
 
 
 @dataclass(frozen=True)
-class SolidAngle(Independent, name="solid_angle"):
+class SolidAngle(Independent, spec="solid_angle"):
     """Instances whose bounding sphere spans at least `degrees` from side to side."""
 
     degrees: float = 4.0
@@ -55,7 +55,7 @@ class SolidAngle(Independent, name="solid_angle"):
 
 
 @dataclass(frozen=True)
-class Frustum(Independent, name="frustum"):
+class Frustum(Independent, spec="frustum"):
     """Instances in the frustum, with each side turned out by `degrees` and moved out by `margin` metres."""
 
     degrees: float = 10.0
@@ -69,7 +69,7 @@ class Frustum(Independent, name="frustum"):
 
 
 @dataclass(frozen=True)
-class FrustumBox(Independent, name="frustum_box"):
+class FrustumBox(Independent, spec="frustum_box"):
     """Instances in the camera-aligned box around a frustum that ends at `far`."""
 
     far: float = 1000.0
@@ -84,7 +84,7 @@ class FrustumBox(Independent, name="frustum_box"):
 
 
 @dataclass(frozen=True)
-class Without(Independent, name="without"):
+class Without(Independent, spec="without"):
     """Instances that have none of the tags."""
 
     tags: tuple[str, ...] = ("foliage", "terrain")
@@ -97,7 +97,7 @@ class Without(Independent, name="without"):
 
 
 @dataclass(frozen=True)
-class Linger(Independent, name="linger"):
+class Linger(Independent, spec="linger"):
     """What is resident stays, at its present level, until it is beyond `radius`. For use with `|`."""
 
     radius: float = 150.0
@@ -114,7 +114,7 @@ class Linger(Independent, name="linger"):
 
 
 @dataclass(frozen=True)
-class FarField(Independent, name="far_field"):
+class FarField(Independent, spec="far_field"):
     """The coarsest level is pinned out to `radius`, and traced from `start` on. For use with `|`."""
 
     radius: float = math.inf
@@ -133,7 +133,7 @@ class FarField(Independent, name="far_field"):
 
 
 @dataclass(frozen=True)
-class Random(Independent, name="random"):
+class Random(Independent, spec="random"):
     """A baseline: each instance is present with the chance `share`, the same on every frame."""
 
     share: float = 0.5

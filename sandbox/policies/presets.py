@@ -34,7 +34,7 @@ class _Composed(Independent):
 
 
 @dataclass(frozen=True)
-class Metro(_Composed, name="metro"):
+class Metro(_Composed, spec="metro"):
     """Metro Exodus: as two captures show it (`tiles`, `distance`), or as its makers describe it (`frustum`).
 
     The sources give no figure but "several hundred metres", so all numbers here are ours.
@@ -57,7 +57,7 @@ class Metro(_Composed, name="metro"):
 
 
 @dataclass(frozen=True)
-class Unreal(Independent, name="unreal"):
+class Unreal(Independent, spec="unreal"):
     """Unreal Engine 5: drops what is far or small, keeps the coarsest level resident, and has a far field.
 
     `mode` is what it takes to be dropped: `either` far or small, `both`, or either while also `behind`.
@@ -95,7 +95,7 @@ class Unreal(Independent, name="unreal"):
 
 
 @dataclass(frozen=True)
-class Unity(_Composed, name="unity"):
+class Unity(_Composed, spec="unity"):
     """Unity HDRP: a `box` around the frustum, a `sphere` or a least `angle`; ray LOD follows raster LOD."""
 
     mode: str = "box"
@@ -117,7 +117,7 @@ class Unity(_Composed, name="unity"):
 
 
 @dataclass(frozen=True)
-class Battlefield(SolidAngle, name="battlefield"):
+class Battlefield(SolidAngle, spec="battlefield"):
     """Battlefield V: drops bounding spheres under 4 degrees."""
 
     degrees: float = 4.0

@@ -18,7 +18,7 @@ _ROUNDING = 1 + 1e-9  # a point on a tile's corner must not fall outside the rea
 
 
 @dataclass(frozen=True)
-class Tiles(Independent, name="tiles"):
+class Tiles(Independent, spec="tiles"):
     """The tiles whose square comes within `radius` of the eye, seen from above."""
 
     radius: float = 150.0
@@ -41,7 +41,7 @@ class Tiles(Independent, name="tiles"):
 
 
 @dataclass(frozen=True)
-class FourTiles(Independent, name="four_tiles"):
+class FourTiles(Independent, spec="four_tiles"):
     """The four tiles around the grid corner that is nearest to the eye."""
 
     size: float = 64.0

@@ -84,7 +84,7 @@ def test_a_new_class_gets_a_spec(monkeypatch):
     del NAMES["fixed"]
 
     @dataclass(frozen=True)
-    class Fixed(policies.Policy, name="fixed"):
+    class Fixed(policies.Policy, spec="fixed"):
         level: int
 
         def __call__(self, view):
@@ -94,7 +94,7 @@ def test_a_new_class_gets_a_spec(monkeypatch):
     with pytest.raises(InputError, match="fixed takes level"):
         parse("fixed")
     with pytest.raises(InputError, match="already a policy named 'radius'"):
-        type("Mine", (policies.Policy,), {}, name="radius")
+        type("Mine", (policies.Policy,), {}, spec="radius")
 
 
 @pytest.mark.parametrize("folder", ["plain", "R&D (old)"])
