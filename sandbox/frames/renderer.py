@@ -71,6 +71,8 @@ class Renderer:
             error = float(self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
         if error:
             uploaded.add_levels()
+            if record:
+                record.shading_bytes = uploaded.shading_bytes
         world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world
         lens, previous = (Lens(c, settings.size, uploaded, error) for c in (camera, self._camera or camera))
         seed = int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1)
