@@ -1,5 +1,6 @@
 """Directions and colours."""
 
+from kernels.core.lanes import element
 from kernels.launch import func
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3
 
@@ -8,7 +9,7 @@ PI = 3.14159265358979
 
 def luminance(colour: Wide, first: int = 0) -> float:
     """Of a variable's three lanes from `first` on."""
-    red, green, blue = (ti.lang.impl.subscript(None, colour, first + lane) for lane in range(3))
+    red, green, blue = (element(colour, first + lane) for lane in range(3))
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
