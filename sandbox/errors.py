@@ -1,5 +1,7 @@
 """What the package raises and warns with when the fault is in the input, not in the program."""
 
+import json
+
 
 class InputError(ValueError):
     """A file, array or setting that cannot be used. The message names it and the cause."""
@@ -7,3 +9,9 @@ class InputError(ValueError):
 
 class SceneWarning(UserWarning):
     """Part of a scene was missing or is not supported; the message says what was used in its place."""
+
+
+def json_excerpt(value: object) -> str:
+    """A value of a JSON file, short enough for a message."""
+    text = json.dumps(value)
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -14,6 +14,7 @@ from sandbox.errors import InputError
 from sandbox.scene.closed import closed_parts
 from sandbox.scene.lighting import MAX_LIGHT
 from sandbox.scene.material import Material
+from sandbox.scene.mesh import material_ids
 
 MAX_EMITTERS = 50_000_000
 
@@ -61,8 +62,7 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
     for group in np.split(instances, np.unique(shapes.of_instance[instances], return_index=True)[1])[1:]:
         shape = shapes.of_instance[group[0]]
         mesh = shapes.meshes[shape]
-        ids = np.zeros(len(mesh.triangles), int) if mesh.material_ids is None else mesh.material_ids
-        levels = np.array([brightness[material] for material in mesh.materials])[ids]
+        levels = np.array([brightness[material] for material in mesh.materials])[material_ids(mesh)]
         lit = np.flatnonzero(levels)
         count += len(lit) * len(group)
         if count > MAX_EMITTERS:

@@ -6,8 +6,9 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.core.geometry import Geometry
-from sandbox.device.shapes import Shapes, cofactors
+from sandbox.device.shapes import Shapes
 from sandbox.scene.material import Material
+from sandbox.scene.maths import cofactors
 
 
 def upload_geometry(shapes: Shapes, materials: Sequence[Material]) -> Geometry:

@@ -8,10 +8,11 @@ from kernels.arrays import Array
 from kernels.core import materials as table
 from kernels.core import textures as maps
 from sandbox.scene.material import Material, Texture
+from sandbox.scene.maths import from_srgb
 
 _WRAPS = {"repeat": maps.REPEAT, "clamp": maps.CLAMP, "mirror": maps.MIRROR}
 _BYTES = np.arange(256) / 255
-SRGB_TO_LINEAR = np.where(_BYTES > 0.04045, ((_BYTES + 0.055) / 1.055) ** 2.4, _BYTES / 12.92)
+SRGB_TO_LINEAR = from_srgb(_BYTES)
 
 # A texture as one slot uses it: whether it is sRGB, and whether its clear texels are cut out.
 _Use = tuple[Texture, bool, bool]

@@ -14,6 +14,7 @@ import numpy as np
 from kernels.core.geometry import BAKED
 from kernels.core.levels import NO_SHAPE
 from sandbox.scene.lod import Lod
+from sandbox.scene.maths import cofactors
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
@@ -99,11 +100,6 @@ def plan_shapes(scene: Scene, origin: np.ndarray) -> Shapes:
         np.ones(count, bool),
         transforms,
     )
-
-
-def cofactors(linear: np.ndarray) -> np.ndarray:
-    """The inverse transpose times the determinant, which singular matrices have too."""
-    return np.cross(linear[..., (1, 2, 0), :], linear[..., (2, 0, 1), :])
 
 
 def stretches(transforms: np.ndarray) -> np.ndarray:

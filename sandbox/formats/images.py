@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.scene.maths import from_srgb
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -94,13 +95,9 @@ def _deep_grey(image: "Image") -> np.ndarray:
 
 def _linear(image: "Image") -> np.ndarray:
     if not _is_deep_grey(image):
-        return _from_srgb(np.arange(256, dtype=np.float32) / 255)[np.asarray(image)[..., :3]]
+        return from_srgb(np.arange(256, dtype=np.float32) / 255)[np.asarray(image)[..., :3]]
     grey = _deep_grey(image)
-    return np.dstack([grey if image.mode == "F" else _from_srgb(grey.clip(0, 1))] * 3)
-
-
-def _from_srgb(values: np.ndarray) -> np.ndarray:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return np.dstack([grey if image.mode == "F" else from_srgb(grey.clip(0, 1))] * 3)
 
 
 def _read_exr(path: Path) -> np.ndarray:

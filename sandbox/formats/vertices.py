@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sandbox.scene.maths import from_srgb
+
 _BATCH = 1 << 15  # triangles
 
 
@@ -49,5 +51,5 @@ def linear_colours(srgb: np.ndarray) -> np.ndarray:
     rgba = np.ones((len(srgb), 4), np.float32)
     rgba[:, : srgb.shape[1]] = srgb.clip(0, 1)
     rgb = rgba[:, :3]
-    rgb[:] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4).clip(0, 1)
+    rgb[:] = from_srgb(rgb).clip(0, 1)
     return rgba

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sandbox.scene.camera import Camera
+from sandbox.scene.maths import directions
 from sandbox.scene.scene import Scene
 from sandbox.streaming.raycaster import Intersections, RayCaster
 
@@ -15,8 +16,7 @@ _GAP = 5  # a stray is this many times further out than the rest
 
 def heading(azimuth: float, elevation: float = 0.0) -> np.ndarray:
     """In degrees. An azimuth of 0 is +Z, which models face, and 90 is +X."""
-    a, e = np.radians([azimuth, elevation])
-    return np.array([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)])
+    return directions(*np.radians([azimuth, elevation]))
 
 
 def view_rays(camera: Camera, aspect: float, columns: int = 24, rows: int = 14) -> np.ndarray:
@@ -44,9 +44,9 @@ class Probe:
 
     def look(self, views: Sequence[Camera], aspect: float) -> tuple[Intersections, np.ndarray]:
         """What the views see, and their rays' directions, (views, rows, columns, 3)."""
-        directions = np.array([view_rays(view, aspect) for view in views])
-        eyes = np.repeat([view.eye for view in views], directions[0].size // 3, axis=0)
-        return self.caster.intersect(eyes, directions.reshape(-1, 3)), directions
+        rays = np.array([view_rays(view, aspect) for view in views])
+        eyes = np.repeat([view.eye for view in views], rays[0].size // 3, axis=0)
+        return self.caster.intersect(eyes, rays.reshape(-1, 3)), rays
 
     def normals(self, hits: Intersections) -> np.ndarray:
         """Of the front of each triangle that was hit, a unit long; zero for a miss."""

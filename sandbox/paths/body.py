@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sandbox.frames.probe import UP
-from sandbox.paths.path import directions
+from sandbox.scene.maths import directions
 from sandbox.streaming.raycaster import RayCaster
 
 COMPASS = directions(np.arange(8) * np.pi / 4)

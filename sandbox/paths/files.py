@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, json_excerpt
 from sandbox.formats.images import read_file
 from sandbox.paths.path import FOV, FPS, Path, check_fov, check_points
 from sandbox.paths.polyline import waypoints
@@ -56,13 +56,15 @@ def _parse(text: str) -> tuple[list[list[float]], float]:
     }
     points, fov = document["path"], document.get("fov")
     if not isinstance(points, list) or not points:
-        raise json.JSONDecodeError(f'"path" must list points, not {_shown(points)}', text, places["path"])
+        raise json.JSONDecodeError(
+            f'"path" must list points, not {json_excerpt(points)}', text, places["path"]
+        )
     for index, point in enumerate(points):
         if fault := _fault(point, f"point {index + 1}"):
             raise json.JSONDecodeError(fault, text, next(islice(_members(text, places["path"]), index, None)))
     try:
         if not isinstance(fov, float | None):
-            raise InputError(f'"fov" must be a number of degrees, not {_shown(fov)}')
+            raise InputError(f'"fov" must be a number of degrees, not {json_excerpt(fov)}')
         return points, FOV if fov is None else check_fov(fov)
     except InputError as error:
         raise json.JSONDecodeError(str(error), text, places["fov"]) from None
@@ -70,9 +72,9 @@ def _parse(text: str) -> tuple[list[list[float]], float]:
 
 def _fault(point: object, what: str) -> str | None:
     if not isinstance(point, list) or len(point) != 3 or not all(isinstance(x, float) for x in point):
-        return f"{what} must be three numbers, [x, y, z], not {_shown(point)}"
+        return f"{what} must be three numbers, [x, y, z], not {json_excerpt(point)}"
     if not all(map(math.isfinite, point)):
-        return f"{what} must be finite, not {_shown(point)}"
+        return f"{what} must be finite, not {json_excerpt(point)}"
     try:
         check_points(point, what, (3,))
     except InputError as error:
@@ -86,8 +88,3 @@ def _members(text: str, start: int) -> Iterator[int]:
     while (gap := _BETWEEN.match(text, at)) and text[gap.end()] not in "]}":
         yield gap.end()
         at = _DECODER.raw_decode(text, gap.end())[1]
-
-
-def _shown(value: object) -> str:
-    text = json.dumps(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.frames.probe import UP, Probe
 from sandbox.paths import graph
 from sandbox.paths.body import COMPASS, Body
-from sandbox.paths.path import directions
+from sandbox.scene.maths import directions
 
 _COLUMNS = 50_000
 _WIDEST = 1300  # eye heights; over more, the grid would be too coarse to find streets

@@ -99,12 +99,6 @@ def held(cameras: Sequence[Camera], counts: np.ndarray, fps: float) -> Path:
     return Path._of_rows(np.repeat(Path(cameras)._rows, counts, axis=0), fps)
 
 
-def directions(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> np.ndarray:
-    """Unit vectors, from radians. An azimuth of 0 is +Z, and a quarter turn is +X."""
-    a, e = np.broadcast_arrays(azimuth, elevation)
-    return np.stack([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)], axis=-1)
-
-
 def check_timing(
     frames: int | None, speed: float | None, fps: float
 ) -> tuple[int | None, float | None, float]:

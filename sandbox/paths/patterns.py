@@ -16,7 +16,6 @@ from sandbox.paths.path import (
     check_points,
     check_size,
     check_timing,
-    directions,
     frames_for,
     held,
     looking,
@@ -24,6 +23,7 @@ from sandbox.paths.path import (
 from sandbox.paths.polyline import Polyline
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera
+from sandbox.scene.maths import directions
 
 _NORTH = np.array([0.0, 0.0, -1.0])
 _TURN_SECONDS = 8

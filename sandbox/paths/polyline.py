@@ -3,18 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sandbox.paths.path import (
-    FOV,
-    FPS,
-    WALKING_PACE,
-    Path,
-    check_points,
-    check_timing,
-    directions,
-    frames_for,
-    looking,
-)
+from sandbox.paths.path import FOV, FPS, WALKING_PACE, Path, check_points, check_timing, frames_for, looking
 from sandbox.scene import checks
+from sandbox.scene.maths import directions
 
 _TURN_SECONDS = 0.7  # on each side of a corner
 _TURN_SHARE = 1 / 25  # of the whole length at most, so that a path of few frames still faces along its legs

@@ -8,8 +8,9 @@ from sandbox.frames.auto_room import open_side_view, room_points
 from sandbox.frames.probe import UP, Probe
 from sandbox.paths.body import Body
 from sandbox.paths.ground import find_ground
-from sandbox.paths.path import EYE_HEIGHT, directions
+from sandbox.paths.path import EYE_HEIGHT
 from sandbox.paths.tour import plan_tour
+from sandbox.scene.maths import directions
 from sandbox.scene.scene import Scene
 
 

@@ -62,7 +62,7 @@ def checked_policy(policy: Any) -> AnyPolicy:
     return policy
 
 
-def _is_independent(policy: AnyPolicy) -> bool:
+def is_independent(policy: AnyPolicy) -> bool:
     return bool(getattr(policy, "independent", False))
 
 
@@ -83,7 +83,7 @@ class _Joined(Policy):
 
     @property
     def independent(self) -> bool:
-        return all(map(_is_independent, self.parts))
+        return all(map(is_independent, self.parts))
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -116,7 +116,7 @@ class Both(_Joined):
         first, *others = self._in_order()
         result = ask(first, view)
         for part in others:
-            if _is_independent(part):
+            if is_independent(part):
                 answer = ask(part, view)
             else:
                 kept = merge.wanted(result)
@@ -126,8 +126,8 @@ class Both(_Joined):
 
     def reach_at(self, height: float) -> float:
         # A later part that counts instances cannot shorten the reach: an earlier one may look beyond it.
-        free = sum(map(_is_independent, self.parts))
+        free = sum(map(is_independent, self.parts))
         return min(reach_of(part, height) for part in self._in_order()[: free + 1])
 
     def _in_order(self) -> list[AnyPolicy]:
-        return sorted(self.parts, key=lambda part: -math.inf if _is_independent(part) else reach_of(part))
+        return sorted(self.parts, key=lambda part: -math.inf if is_independent(part) else reach_of(part))

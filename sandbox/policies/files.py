@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.policies.base import Policy, checked_policy
+from sandbox.policies.base import Policy, checked_policy, is_independent
 from sandbox.policies.request import defaults_of, reach_of
 from sandbox.policies.view import View
 
@@ -54,7 +54,7 @@ class FromFile(Policy):
 
     @property
     def independent(self) -> bool:
-        return bool(getattr(self.policy, "independent", False))
+        return is_independent(self.policy)
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.scene.material import Material
+from sandbox.scene.maths import cofactors
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
@@ -53,9 +54,8 @@ def _distinct_names(materials: Sequence[Material]) -> list[str]:
 
 def _material_areas(scene: Scene) -> dict[Material, float]:
     # A triangle's area vector is mapped by the cofactor matrix, which singular transforms have too.
-    rows = scene.transforms[:, :3, :3]
-    cofactors = np.cross(rows[:, [1, 2, 0]], rows[:, [2, 0, 1]])
-    squares = cofactors.transpose(0, 2, 1) @ cofactors
+    maps = cofactors(scene.transforms[:, :3, :3])
+    squares = maps.transpose(0, 2, 1) @ maps
     mean = np.trace(squares, axis1=1, axis2=2) / 3
     # The tolerance admits rotations that were stored as float32.
     uniform = np.abs(squares - mean[:, None, None] * np.eye(3)).max(axis=(1, 2)) <= 1e-6 * mean

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sandbox.scene.material import Material, Texture
-from sandbox.scene.mesh import Mesh
+from sandbox.scene.mesh import Mesh, material_ids
 
 _SIDE = 512  # larger images are judged in blocks of texels
 _HOLED = 0.02  # of the texels under a triangle; less is a neighbour in the atlas, or a stray texel
@@ -26,10 +26,6 @@ def holed_triangles(mesh: Mesh) -> np.ndarray:
             for texture, table in _hole_tables(material):
                 holed[rows] |= _share_of_holes(mesh.uvs[mesh.triangles[rows].T], texture, table) > _HOLED
     return holed
-
-
-def material_ids(mesh: Mesh) -> np.ndarray:
-    return np.zeros(len(mesh.triangles), np.int32) if mesh.material_ids is None else mesh.material_ids
 
 
 def _hole_tables(material: Material) -> list[tuple[Texture, np.ndarray]]:

@@ -77,6 +77,10 @@ class Mesh:
         )
 
 
+def material_ids(mesh: Mesh) -> np.ndarray:
+    return np.zeros(len(mesh.triangles), np.int32) if mesh.material_ids is None else mesh.material_ids
+
+
 def _unit(normals: np.ndarray) -> np.ndarray:
     """Scales normals to unit length, since a longer one would count for more when they are interpolated."""
     squares = np.einsum("ij,ij->i", normals, normals, dtype=np.float64)

@@ -8,8 +8,8 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
-from sandbox.scene.holes import holed_triangles, material_ids
-from sandbox.scene.mesh import Mesh
+from sandbox.scene.holes import holed_triangles
+from sandbox.scene.mesh import Mesh, material_ids
 from sandbox.scene.scene import Scene
 
 Patterns = Mapping[str, str | Sequence[str]]

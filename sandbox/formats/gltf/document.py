@@ -46,7 +46,7 @@ class Document:
     def uri_bytes(self, entry: Entry) -> bytes:
         """The contents of a buffer's or an image's `uri`."""
         uri = entry.text("uri")
-        if _is_data(uri):
+        if is_data(uri):
             header, _, payload = uri.partition(",")
             data = unquote_to_bytes(payload)
             try:
@@ -74,13 +74,13 @@ class Document:
         return data[:length]
 
 
-def _is_data(uri: str) -> bool:
+def is_data(uri: str) -> bool:
     return uri[:5].lower() == "data:"
 
 
 def _refuse_remote(entry: Entry) -> None:
     uri = entry.text("uri", "")
-    if not _is_data(uri) and (_REMOTE.match(uri) or re.match(r"[/\\]{2}", unquote(uri))):
+    if not is_data(uri) and (_REMOTE.match(uri) or re.match(r"[/\\]{2}", unquote(uri))):
         raise entry.wrong("uri", "a file path or a data URI (nothing is downloaded)")
 
 

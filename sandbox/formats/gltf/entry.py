@@ -1,10 +1,9 @@
 """Checked access to a JSON object, so that a wrong type gives a message with its place in the document."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, json_excerpt
 
 T = TypeVar("T")
 _LARGEST = 3e38  # what float32 holds; comparing with it also rejects NaN
@@ -17,7 +16,7 @@ class Entry:
 
     def __init__(self, fields: Any, place: str) -> None:
         if not isinstance(fields, dict):
-            raise InputError(f"{place or 'the document'} must be a JSON object, not {_shown(fields)}")
+            raise InputError(f"{place or 'the document'} must be a JSON object, not {json_excerpt(fields)}")
         self.fields: dict[str, Any] = fields
         self.place = place
 
@@ -52,7 +51,7 @@ class Entry:
         for value in values:
             if not _is_whole(value) or value >= len(items):
                 raise InputError(
-                    f"{self._place_of(key)} must hold indices below {len(items)}, not {_shown(value)}"
+                    f"{self._place_of(key)} must hold indices below {len(items)}, not {json_excerpt(value)}"
                 )
         return [int(value) for value in values]
 
@@ -99,7 +98,9 @@ class Entry:
         return options[value]
 
     def wrong(self, key: str, expected: str) -> InputError:
-        return InputError(f"{self._place_of(key)} must be {expected}, not {_shown(self.fields.get(key))}")
+        return InputError(
+            f"{self._place_of(key)} must be {expected}, not {json_excerpt(self.fields.get(key))}"
+        )
 
     def _get(self, key: str, default: Any) -> Any:
         value = self.fields.get(key)
@@ -123,8 +124,3 @@ def _is_whole(value: Any) -> bool:
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) <= _LARGEST
-
-
-def _shown(value: Any) -> str:
-    text = json.dumps(value)
-    return text if len(text) <= 60 else text[:57] + "..."

@@ -7,6 +7,7 @@ import numpy as np
 from sandbox.errors import InputError
 from sandbox.formats.gltf.accessors import Accessors
 from sandbox.formats.gltf.entry import Entry
+from sandbox.scene.maths import cofactors
 
 
 class Vertices(NamedTuple):
@@ -56,7 +57,5 @@ def skinned(vertices: Vertices, attributes: Entry, joints: np.ndarray, accessors
     positions = np.einsum("vij,vj->vi", linear, vertices.positions) + blend[:, :3, 3]
     if vertices.normals is None:
         return Vertices(positions, None)
-    # The inverse transpose up to scale, which also exists for a collapsed joint.
-    cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
     sign = np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
-    return Vertices(positions, sign * np.einsum("vij,vj->vi", cofactors, vertices.normals))
+    return Vertices(positions, sign * np.einsum("vij,vj->vi", cofactors(linear), vertices.normals))

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from sandbox.errors import InputError
-from sandbox.formats.gltf.document import Document
+from sandbox.formats.gltf.document import Document, is_data
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.images import read_pixels
 from sandbox.scene.material import Texture, Wrap
@@ -67,7 +67,7 @@ def uv_set(reference: Entry) -> int:
 
 def _image_name(image: Entry) -> str:
     uri = image.text("uri", "data:")
-    return (image.text("name", "") or image.place) if uri[:5].lower() == "data:" else unquote(uri)
+    return (image.text("name", "") or image.place) if is_data(uri) else unquote(uri)
 
 
 def _uv_transform(transform: Entry) -> tuple[float, ...]:

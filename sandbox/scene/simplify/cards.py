@@ -5,7 +5,7 @@ After Cook, Halstead, Planck and Ryu, "Stochastic simplification of aggregate de
 
 import numpy as np
 
-from sandbox.scene.holes import material_ids
+from sandbox.scene.mesh import material_ids
 from sandbox.scene.simplify.surface import Faces, Surface
 
 _FEWEST = 6  # cards of one material; fewer no longer look alike from all sides

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sandbox.scene import checks
-from sandbox.scene.holes import material_ids
-from sandbox.scene.mesh import Mesh
+from sandbox.scene.mesh import Mesh, material_ids
 
 _GRID = 1 << 20  # vertices are welded on a grid with this many steps across the mesh
 

@@ -1,0 +1,20 @@
+"""Formulas that the readers, the device's tables and the cameras share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def from_srgb(values: np.ndarray) -> np.ndarray:
+    """Linear light, from encoded values between 0 and 1."""
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def cofactors(linear: np.ndarray) -> np.ndarray:
+    """The inverse transpose times the determinant, which singular matrices have too."""
+    return np.cross(linear[..., (1, 2, 0), :], linear[..., (2, 0, 1), :])
+
+
+def directions(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> np.ndarray:
+    """Unit vectors, from radians. An azimuth of 0 is +Z, and a quarter turn is +X."""
+    a, e = np.broadcast_arrays(azimuth, elevation)
+    return np.stack([np.sin(a) * np.cos(e), np.sin(e), np.cos(a) * np.cos(e)], axis=-1)
