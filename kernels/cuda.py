@@ -44,3 +44,9 @@ def copy(direction: str, target: int, source: int, size: int) -> None:
         _call("cuMemcpyDtoH_v2", target, source, size)
     elif size:  # the driver has taken its own copy of ordinary host memory by the time that this returns
         _call(f"cuMemcpy{direction}Async_v2", target, source, size, 0)
+
+
+def device_name() -> str:
+    name = ctypes.create_string_buffer(256)
+    _call("cuDeviceGetName", ctypes.addressof(name), len(name), 0)
+    return name.value.decode()

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sandbox.errors import InputError, SceneWarning
+from sandbox.errors import InputError, PolicyWarning, SceneWarning
 from sandbox.formats import load
 from sandbox.frames.settings import Settings
 from sandbox.policies.request import ABSENT, Request
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from sandbox.frames.trace import trace
     from sandbox.streaming.raycaster import RayCaster
     from sandbox.streaming.streamer import Streamer
+    from sandbox.study.compare import compare
     from sandbox.study.flight import fly
+    from sandbox.study.study import Study, open_study
 
 # These are fetched at first use: most need Taichi, which takes a while to import.
 _PACKAGES = ("paths", "policies", "worlds")
@@ -31,7 +33,10 @@ _LATE = {
     "RayCaster": "streaming.raycaster",
     "Renderer": "frames.renderer",
     "Streamer": "streaming.streamer",
+    "Study": "study.study",
+    "compare": "study.compare",
     "fly": "study.flight",
+    "open_study": "study.study",
     "trace": "frames.trace",
 }
 
@@ -46,6 +51,7 @@ __all__ = [
     "Material",
     "Mesh",
     "Picture",
+    "PolicyWarning",
     "RayCaster",
     "Renderer",
     "Request",
@@ -54,9 +60,12 @@ __all__ = [
     "Settings",
     "Streamer",
     "Streaming",
+    "Study",
     "Texture",
+    "compare",
     "fly",
     "load",
+    "open_study",
     "paths",
     "policies",
     "trace",

@@ -11,6 +11,10 @@ class SceneWarning(UserWarning):
     """Part of a scene was missing or is not supported; the message says what was used in its place."""
 
 
+class PolicyWarning(UserWarning):
+    """A policy of a study failed; the others were measured all the same."""
+
+
 def json_excerpt(value: object) -> str:
     """A value of a JSON file, short enough for a message."""
     text = json.dumps(value)

@@ -6,11 +6,18 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh.layout import Bvh
-from kernels.core.geometry import Geometry
+from kernels.core.geometry import BAKED, Geometry
 from kernels.core.levels import Levels, Residency
 from kernels.core.materials import Materials
+from kernels.runtime import Wide, ti
 
 MISS = -1  # in place of a triangle
+NO_RAY = 1  # in place of a blocker
+
+
+def blocker(instance: Wide, triangle: Wide) -> Wide:
+    """A hit in one word that is neither 0 nor NO_RAY: its instance, or its triangle if that is baked."""
+    return ti.select(instance == BAKED, ~triangle, instance + 2)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from kernels.arrays import Array
 from kernels.bvh import steps
 from kernels.bvh.layout import NOTHING, leaf_count
-from kernels.bvh.rays import MISS, Hits, Rays, World
+from kernels.bvh.rays import MISS, NO_RAY, Hits, Rays, World, blocker
 from kernels.core.lanes import as_float
 from kernels.launch import func, simd_kernel
 from kernels.runtime import Static, ti, vec4
@@ -37,18 +37,21 @@ def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: 
 
 @simd_kernel
 def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
-    """Where there is no ray, it is called blocked."""
+    """0 for a ray that gets through, NO_RAY where there is none, and else what blocked it: see `blocker`."""
     ti.loop_config(block_dim=128)
     for i in range(count):
-        met = 1
+        met = NO_RAY
         if rays.origins[i][3] > 0:
-            met = ti.select(_trace(world, rays, i, 0, True).triangle != MISS, 1, 0)
+            ray = _trace(world, rays, i, 0, True)
+            met = ti.select(ray.triangle != MISS, blocker(ray.hit_instance, ray.triangle), 0)
         blocked[i] = met
 
 
 @simd_kernel
 def count_work(world: World, rays: Rays, count: int, work: Array) -> None:
-    """For each ray's closest hit: the nodes visited and the triangles tested."""
+    """For each ray's closest hit: the nodes visited and the triangles tested. With no ray, -1."""
     for i in range(count):
-        ray = _trace(world, rays, i, 0, False)
-        work[i] = ti.Vector([ray.nodes, ray.triangles])
+        work[i] = ti.Vector([-1, -1])
+        if rays.origins[i][3] > 0:
+            ray = _trace(world, rays, i, 0, False)
+            work[i] = ti.Vector([ray.nodes, ray.triangles])

@@ -33,7 +33,7 @@ from kernels.lighting.film import Film
 from kernels.lighting.lights import Lights, LightSample, mis_weight, missed_radiance, sky_radiance
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
-from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec3, vec4
+from kernels.runtime import FAR, Static, Vec3, Wide, Word, ti, vec3, vec4
 
 KIND_BITS = 3
 _ROULETTE_FROM = 3  # the first bounce at which a dim path may be ended
@@ -53,6 +53,7 @@ class Paths:
     offers: Array  # what each shadow ray brings if it is not blocked
     light: Array  # by part
     albedos: Array  # the luminance of the visible surface's
+    starts: Array  # the pixel and the seed, if the step is `listed`
 
 
 @dataclass
@@ -66,6 +67,7 @@ class Step:
     slots: int  # shadow rays to leave there
     kinds: int  # KIND_BITS for each slot
     goes_on: int  # true if the BRDF's ray is to be traced to its hit
+    listed: int = False  # true if the paths are those of `starts`, and not a run of pixels with a film
 
 
 @dataclass
@@ -81,6 +83,11 @@ class Stage:
 
 
 @func
+def slot_kind(step: Step, slot: int) -> int:
+    return (step.kinds >> (KIND_BITS * slot)) & 7
+
+
+@func
 def _end_rays(paths: Paths, step: Step, i: int) -> None:
     paths.rays.origins[i] = vec4(0.0)
     for slot in range(step.slots):
@@ -88,8 +95,16 @@ def _end_rays(paths: Paths, step: Step, i: int) -> None:
 
 
 @func
-def _path_seed(step: Step, i: int) -> int:
-    return int(mix(mix(step.seed, step.first_pixel + i), ~step.sample)) & (DRAWS - 1)
+def _pixel_and_key(paths: Paths, step: Step, i: int) -> tuple[int, Word]:
+    pixel, seed = step.first_pixel + i, step.seed
+    if step.listed:
+        pixel, seed = paths.starts[i]
+    return pixel, mix(seed, pixel)
+
+
+@func
+def _path_seed(key: Word, step: Step) -> int:
+    return int(mix(key, ~step.sample)) & (DRAWS - 1)
 
 
 @func
@@ -151,14 +166,14 @@ def _scatter(
     stage: Stage, paths: Paths, step: Step, i: int, s: Wide, arriving: Vec3, weight: Vec3, skip: Wide
 ) -> Vec3:
     """Leave this surface's rays. Gives its albedo."""
-    key, lights = mix(step.seed, step.first_pixel + i), stage.lights
+    _, key = _pixel_and_key(paths, step, i)
+    seed, lights = _path_seed(key, step), stage.lights
     x, y = tangents(s.normal)
-    seed = _path_seed(step, i)
     brdf = reflection.make_brdf(
         stage.albedo_table, s, -vec3(arriving.dot(x), arriving.dot(y), arriving.dot(s.normal))
     )
     for slot in range(step.slots + step.goes_on):
-        kind = ti.select(slot < step.slots, (step.kinds >> (KIND_BITS * slot)) & 7, kinds.ESCAPE)
+        kind = ti.select(slot < step.slots, slot_kind(step, slot), kinds.ESCAPE)
         dimension = 8 * step.depth + kind
         noise = mix(key + dimension, step.sample)
         found = LightSample(lights.sun, FAR, vec3(lights.sun_irradiance), 0.0)
@@ -236,7 +251,7 @@ def start_at_gbuffer(
     stage: Stage, view: View, gbuffer: GBuffer, paths: Paths, step: Step, film: Film
 ) -> None:
     for i in range(step.count):
-        pixel = step.first_pixel + i
+        pixel, key = _pixel_and_key(paths, step, i)
         _begin(paths, step, film, i)
         _end_rays(paths, step, i)
         direction, seen = pixel_direction(view, pixel).normalized(), vec3(0.0)
@@ -247,10 +262,11 @@ def start_at_gbuffer(
             skip, lifted = ti.Vector([0, 0, 0, 0]), s
             if paths.rays.has_skips:
                 lift = _lift(stage, gbuffer.sources[pixel], ti.abs(direction.dot(s.face)), depth)
-                skip = _other_level(stage, gbuffer.sources[pixel], _path_seed(step, i))
+                skip = _other_level(stage, gbuffer.sources[pixel], _path_seed(key, step))
                 lifted.origin -= lift * direction
             albedo = _scatter(stage, paths, step, i, lifted, direction, vec3(1.0), skip)
-            _note_guides(paths, step, film, view, i, s, albedo)
+            if not step.listed:
+                _note_guides(paths, step, film, view, i, s, albedo)
         else:
             seen, _ = sky_radiance(stage.lights.sky, direction)
         paths.light[parts.SEEN * step.count + i] = seen
@@ -314,7 +330,7 @@ def take_offers(paths: Paths, step: Step) -> None:
         for slot in range(step.slots):
             place = slot * step.count + i
             if not paths.blocked[place]:
-                kind, part = (step.kinds >> (KIND_BITS * slot)) & 7, parts.BOUNCED
+                kind, part = slot_kind(step, slot), parts.BOUNCED
                 if step.depth == 0:
                     from_lamps = kind == kinds.EMITTER or kind == kinds.LAMP
                     part = ti.select(

@@ -1,5 +1,7 @@
 """The path tracer's loop, which the hybrid frame and the reference share."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kernels.arrays import Array
@@ -16,11 +18,15 @@ from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
 
 
+# Told of the paths once their shadow rays (True) or their BRDF's rays (False) have been traced.
+Watch = Callable[[steps.Paths, steps.Step, bool], None]
+
+
 class PathTracer:
     """Buffers for a band of paths: on the CPU few enough to stay in its cache."""
 
     def __init__(self, pixels: int) -> None:
-        self._band = min(pixels, device.pick(cpu=2**14 * device.threads, gpu=2**21))
+        self.band = min(pixels, device.pick(cpu=2**14 * device.threads, gpu=2**21))
         self._paths = _new_paths(0, 0)
 
     def __call__(
@@ -35,41 +41,70 @@ class PathTracer:
         sample: int,
     ) -> None:
         """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears it."""
-        sampled = _sampled_kinds(lights)
-        if self._paths.blocked.length < self._band * (len(sampled) + 1):
-            self._paths = _new_paths(self._band, len(sampled) + 1)
-        stage = steps.Stage(
-            world.geometry, world.materials, world.levels, world.residency, lights, albedo_table()
-        )
-        paths = self._paths
+        for first in range(0, film.pixels, self.band):
+            count = min(self.band, film.pixels - first)
+            step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
+            self.follow(world, lights, view, gbuffer, film, bounces, step)
+            steps.expose(self._paths, step, film)
+
+    def paths(self, lights: Lights) -> steps.Paths:
+        """The buffers, with room for these lights' shadow rays."""
+        slots = len(sampled_kinds(lights)) + 1
+        if self._paths.blocked.length < self.band * slots:
+            self._paths = _new_paths(self.band, slots)
+        return self._paths
+
+    def leave_gbuffer(
+        self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: steps.Step
+    ) -> None:
+        """Make a band's first rays."""
+        paths = self.paths(lights)
         # Only at the GBuffer can a ray leave one level of a surface and meet another.
-        skips = bool(gbuffer) and world.levels.full_triangles < world.geometry.triangles.length
+        skips = world.levels.full_triangles < world.geometry.triangles.length
         for rays in (paths.rays, paths.shadow_rays):
+            rays.has_skips = skips
             if skips and rays.skips.length == 0:
                 rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)
-        for first in range(0, film.pixels, self._band):
-            count = min(self._band, film.pixels - first)
-            step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
-            while step.goes_on:
-                _plan(step, lights, sampled, bounces)
-                if step.depth == 0 and gbuffer:
-                    paths.rays.has_skips = paths.shadow_rays.has_skips = skips
-                    steps.start_at_gbuffer(stage, view, gbuffer, paths, step, film)
-                else:
-                    if step.depth == 0:
-                        paths.rays.has_skips = False
-                        steps.start_at_camera(view, paths, step, film)
-                    trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
-                    paths.rays.has_skips = paths.shadow_rays.has_skips = False
-                    steps.continue_from_hits(stage, view, paths, step, film)
-                if step.slots:
-                    trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
-                    steps.take_offers(paths, step)
-                step.depth += 1
-                if step.goes_on and step.depth % 8 == 0:  # asking stalls the GPU, so only now and then
-                    steps.find_live(paths, count, paths.blocked)
-                    step.goes_on = bool(paths.blocked.read(0, 1)[0])
-            steps.expose(paths, step, film)
+        steps.start_at_gbuffer(_stage(world, lights), view, gbuffer, paths, step, film)
+
+    def follow(
+        self,
+        world: World,
+        lights: Lights,
+        view: View,
+        gbuffer: GBuffer | None,
+        film: Film,
+        bounces: int,
+        step: steps.Step,
+        watch: Watch = lambda paths, step, shadows: None,
+    ) -> None:
+        """Follow a band to its end, which leaves its light in the paths."""
+        paths, stage, count = self.paths(lights), _stage(world, lights), step.count
+        sampled = sampled_kinds(lights)
+        while step.goes_on:
+            _plan(step, lights, sampled, bounces)
+            if step.depth == 0 and gbuffer:
+                self.leave_gbuffer(world, lights, view, gbuffer, film, step)
+            else:
+                if step.depth == 0:
+                    paths.rays.has_skips = False
+                    steps.start_at_camera(view, paths, step, film)
+                trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
+                watch(paths, step, False)
+                paths.rays.has_skips = paths.shadow_rays.has_skips = False
+                steps.continue_from_hits(stage, view, paths, step, film)
+            if step.slots:
+                trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
+                watch(paths, step, True)
+                steps.take_offers(paths, step)
+            step.depth += 1
+            if step.goes_on and step.depth % 8 == 0:  # asking stalls the GPU, so only now and then
+                steps.find_live(paths, count, paths.blocked)
+                step.goes_on = bool(paths.blocked.read(0, 1)[0])
+
+
+def _stage(world: World, lights: Lights) -> steps.Stage:
+    return steps.Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
 
 
 def _new_paths(band: int, slots: int) -> steps.Paths:
@@ -83,10 +118,11 @@ def _new_paths(band: int, slots: int) -> steps.Paths:
         offers=Array.in_planes(band * slots, width=3),
         light=Array.in_planes(band * PARTS, width=3),
         albedos=Array(band),
+        starts=Array.in_planes(band, np.int32, width=2),
     )
 
 
-def _sampled_kinds(lights: Lights) -> list[int]:
+def sampled_kinds(lights: Lights) -> list[int]:
     amounts = {
         kinds.SUN: lights.sun_irradiance,
         kinds.EMITTER: lights.emitters.count * lights.emission,

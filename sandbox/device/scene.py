@@ -24,7 +24,7 @@ from sandbox.device.materials import upload_materials
 from sandbox.device.shapes import plan_shapes, stretches
 from sandbox.errors import InputError
 from sandbox.scene.lod import lod_chains
-from sandbox.scene.scene import Scene
+from sandbox.scene.scene import Scene, checked_scene
 
 MAX_DRAWN_TRIANGLES = 2**32 - 1
 MAX_SIZE, MIN_SIZE = 1e9, 1e-6  # between these, float32 holds every product that kernels form
@@ -49,6 +49,7 @@ class DeviceScene:
         self.materials = upload_materials(scene.materials)
         self.derived: dict[str, Any] = {}  # what higher layers make from this, to share its lifetime
         self._upload_shapes()
+        self.full_shading_bytes = self.shading_bytes  # before any coarser levels
 
     def _check_count(self, triangles: int) -> None:
         if triangles > MAX_DRAWN_TRIANGLES:
@@ -104,6 +105,10 @@ class DeviceScene:
     @cached_property
     def _glowing(self) -> np.ndarray:
         return glowing(self.shapes)
+
+    @cached_property
+    def glowing_instances(self) -> np.ndarray:
+        return np.flatnonzero(self._glowing[self.shapes.of_instance])
 
     @cached_property
     def emitters(self) -> Emitters:
@@ -175,7 +180,7 @@ class DeviceScene:
         )
         self.instance_boxes = np.concatenate([self.instance_boxes, np.zeros((count, 2, 3))])
         self.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
-        self._forget("levels", "draw_list")
+        self._forget("levels", "draw_list", "glowing_instances")
 
     def place(self, instances: np.ndarray, transforms: np.ndarray | None) -> None:
         """Give instances (n, 3, 4) transforms from their shapes' spaces to the device's; None removes."""
@@ -225,11 +230,7 @@ _uploaded: WeakKeyDictionary[Scene, DeviceScene] = WeakKeyDictionary()
 
 def on_device(scene: Scene, near: ArrayLike | None = None) -> DeviceScene:
     """The scene's device data. One too large for float32 is centred on the part nearest to `near`."""
-    if not isinstance(scene, Scene):
-        raise InputError(
-            f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects"
-        )
-    origin = origin_for(scene, near)
+    origin = origin_for(checked_scene(scene), near)
     if scene not in _uploaded or not np.array_equal(_uploaded[scene].origin, origin):
         _uploaded.pop(scene, None)  # free the old copy first
         _uploaded[scene] = DeviceScene(scene, origin)

@@ -19,7 +19,7 @@ from sandbox.errors import InputError
 from sandbox.frames.hybrid import hybrid
 from sandbox.frames.picture import Picture
 from sandbox.frames.reference import reference
-from sandbox.frames.settings import LOD_FROM, Settings
+from sandbox.frames.settings import Settings
 from sandbox.frames.shot import Passes, Shot
 from sandbox.policies.request import AnyPolicy
 from sandbox.scene import checks
@@ -66,9 +66,7 @@ class Renderer:
         if self.streamer:
             record = self.streamer.step(camera, settings.size)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
-        error = settings.raster_error
-        if error is None:
-            error = float(self.scene.triangle_count > LOD_FROM and settings.frame != "reference")
+        error = settings.raster_error_for(self.scene.triangle_count)
         if error:
             uploaded.add_levels()
             if record:
@@ -95,11 +93,15 @@ class Renderer:
         if self._lights is None or any(
             new is not old for new, old in zip(made_from, self._lights[0], strict=True)
         ):
-            lights, settings = upload_lights(self.lighting, scene.emitters, scene.origin), self.settings
-            lights.ray_length = settings.ray_length or lights.ray_length
-            lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
-            self._lights = made_from, lights
+            self._lights = made_from, lights_for(scene, self.lighting, self.settings)
         return self._lights[1]
+
+
+def lights_for(scene: DeviceScene, lighting: Lighting, settings: Settings) -> Lights:
+    lights = upload_lights(lighting, scene.emitters, scene.origin)
+    lights.ray_length = settings.ray_length or lights.ray_length
+    lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
+    return lights
 
 
 def split_settings(

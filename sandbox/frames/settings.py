@@ -14,6 +14,8 @@ CHANNELS = (
     *("roughness", "metallic", "occlusion", "subsurface", "mask", "depth"),
 )
 FLIGHT: dict[str, Any] = {"size": (640, 360), "spp": 2, "bounces": 2}  # a video's own defaults
+STUDY: dict[str, Any] = {"size": (320, 180), "spp": 1, "bounces": 2}  # and a study's
+STUDY_FRAMES, STUDY_SEEDS = 60, 8
 LOD_FROM = 20_000_000
 MAX_SIDE, MAX_PIXELS = 16_384, 7680 * 4320
 
@@ -65,3 +67,8 @@ class Settings:
             vars(self).update(miss=tuple(checks.number(value, "miss", 0, MAX_LIGHT) for value in miss))
         if self.exposure is not None:
             vars(self).update(exposure=checks.number(self.exposure, "the exposure", -60, 60))
+
+    def raster_error_for(self, triangles: int) -> float:
+        if self.raster_error is None:
+            return float(triangles > LOD_FROM and self.frame != "reference")
+        return self.raster_error

@@ -23,7 +23,7 @@ from sandbox.policies.spec import parse
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
-from sandbox.scene.scene import Scene
+from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.resident import all_resident, release_resident
 
 
@@ -51,8 +51,7 @@ def trace(
     """
     checked, streaming = split_settings(policy, settings)
     notes, policy = [], None if policy is None else parse(policy)
-    if not isinstance(scene, Scene):
-        raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
+    checked_scene(scene)
     camera = _given_camera(scene, camera, eye=eye, target=target, fov=fov)
     lighting = given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
     probed = camera is None or lighting is None

@@ -37,6 +37,11 @@ class Path(Sequence[Camera]):
         return self._fps
 
     @property
+    def rows(self) -> np.ndarray:
+        """(frames, 10), read-only: each camera's eye, target, up and fov."""
+        return self._rows
+
+    @property
     def eyes(self) -> np.ndarray:
         """(frames, 3), read-only."""
         return self._rows[:, :3]

@@ -1,6 +1,7 @@
 """Paths that are fitted to a scene, and their names on the command line."""
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +22,7 @@ from sandbox.paths.path import (
 from sandbox.paths.patterns import orbit, spin, teleport, to_and_fro
 from sandbox.paths.polyline import Polyline, waypoints
 from sandbox.scene import checks
-from sandbox.scene.scene import Scene
+from sandbox.scene.scene import Scene, checked_scene
 
 if TYPE_CHECKING:
     from sandbox.paths.survey import Survey
@@ -61,9 +62,14 @@ def from_spec(
     fov: float | None = None,
     seed: int = 0,
 ) -> Path:
-    """`walk` (also for None), `orbit`, `spin`, `pace` or `teleport`, fitted to the scene; or a path file."""
+    """`walk` (also for None), `orbit`, `spin`, `pace` or `teleport`, fitted to the scene; or a path file.
+
+    `walk:N` is the walk of seed N.
+    """
     frames, speed, fps = check_timing(frames, speed, fps)
     name = "walk" if text is None else text
+    if isinstance(name, str) and (numbered := re.fullmatch(r"walk:(\d{1,18})", name)):
+        name, seed = "walk", int(numbered[1])
     if name not in NAMES:
         if isinstance(name, str) and not {".", "/", os.sep} & set(name) and not os.path.exists(name):  # noqa: PTH110
             raise InputError(f"unknown path {name!r}: give one of {', '.join(NAMES)}, or a JSON file")
@@ -91,8 +97,7 @@ class _Site:
     """A scene with a walk of its own is not surveyed, which would build its whole BVH."""
 
     def __init__(self, scene: Scene, seed: int, eye_height: float | None = None) -> None:
-        if not isinstance(scene, Scene):
-            raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
+        checked_scene(scene)
         seed = checks.whole(seed, "seed", 0, 2**64 - 1)
         eye_height = None if eye_height is None else check_size(eye_height, "eye_height")
         self.scene, self.scale, self.tilt = scene, 1.0, 0.0

@@ -104,6 +104,14 @@ class Scene:
         return Scene(self.meshes, self.instance_mesh, transforms, self._names, cameras, self.name, self.tags)
 
 
+def checked_scene(scene: object) -> Scene:
+    if not isinstance(scene, Scene):
+        raise InputError(
+            f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects"
+        )
+    return scene
+
+
 def _masks(tags: Mapping[str, ArrayLike], count: int) -> dict[str, np.ndarray]:
     if not isinstance(tags, Mapping):
         raise InputError(f"tags must be a dict from names to bool arrays, not {type(tags).__name__}")

@@ -85,6 +85,11 @@ class Residents:
         rows = (3 * pieces[:, None] + np.arange(3)).ravel()
         write_at(self._device_transforms, rows, self._transforms[pieces].reshape(-1, 4))
 
+    def changes(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Which of these rows `hold` would change, and whether rays would meet anything else then."""
+        differs, reblended = held != self.held[pieces], blends != self._blends[pieces]
+        return differs.any(axis=1) | reblended, bool(differs[:, :PINNED].any() or reblended.any())
+
     def hold(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
         """Give these pieces these shapes. `blends` are out of DRAWS."""
         structure = self.structure

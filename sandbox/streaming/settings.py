@@ -1,8 +1,9 @@
 """What the streamer is asked for. The command line's options and defaults come from here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from sandbox.errors import InputError
 from sandbox.scene import checks
 
 MEGABYTE = 2**20
@@ -41,6 +42,15 @@ class Streaming:
         for name, low in {"build_triangles": 1, "latency": 0, "linger": 0}.items():
             if values[name] is not None or name != "build_triangles":
                 values[name] = checks.whole(values[name], name, low, 2**40)
+
+    @classmethod
+    def of(cls, settings: dict[str, Any]) -> "Streaming":
+        known = [setting.name for setting in fields(cls)]
+        if unknown := [name for name in settings if name not in known]:
+            raise InputError(
+                f"there is no streaming setting called {unknown[0]!r}; there are {', '.join(known)}"
+            )
+        return cls(**settings)
 
     @property
     def budget_bytes(self) -> int | None:

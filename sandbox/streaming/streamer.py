@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,15 +18,23 @@ from sandbox.policies.request import ABSENT, AnyPolicy, Request, ask, defaults_o
 from sandbox.policies.spec import parse
 from sandbox.policies.view import View
 from sandbox.scene.camera import Camera
-from sandbox.scene.scene import Scene
+from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.budget import FIRST
 from sandbox.streaming.catalog import Catalog
 from sandbox.streaming.nearby import Nearby
-from sandbox.streaming.planner import Planner
+from sandbox.streaming.planner import Plan, Planner
 from sandbox.streaming.raycaster import RayCaster
 from sandbox.streaming.record import Record
 from sandbox.streaming.residents import Residents
 from sandbox.streaming.settings import Streaming
+
+
+@dataclass
+class Decision:
+    plan: Plan
+    eye: np.ndarray
+    settle: bool
+    seconds: dict[str, float]
 
 
 class Streamer:
@@ -44,15 +52,9 @@ class Streamer:
         backend: str = "auto",
         **settings: Any,
     ) -> None:
-        if not isinstance(scene, Scene):
-            raise InputError(f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files")
+        checked_scene(scene)
         self.policy = parse(policy)
-        settings, known = defaults_of(self.policy) | settings, [field.name for field in fields(Streaming)]
-        if unknown := [name for name in settings if name not in known]:
-            raise InputError(
-                f"there is no streaming setting called {unknown[0]!r}; there are {', '.join(known)}"
-            )
-        self.settings = Streaming(**settings)
+        self.settings = Streaming.of(defaults_of(self.policy) | settings)
         use_backend(backend)
         self.catalog = Catalog(scene, self.settings.tile_size, self.settings.piece_triangles, tags)
         self.frame = 0
@@ -132,6 +134,10 @@ class Streamer:
         self, camera: Camera, size: tuple[int, int] = (1920, 1080), *, settle: bool | None = None
     ) -> Record:
         """Stream for one frame. One that settles, as the first does by default, waits for nothing."""
+        return self.apply(self.decide(camera, size, settle))
+
+    def decide(self, camera: Camera, size: tuple[int, int], settle: bool | None = None) -> Decision:
+        """The first half of a step, after which rays still meet the last frame's trees."""
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         eye, settle = np.array(camera.eye), self.frame == 0 if settle is None else settle
@@ -147,20 +153,23 @@ class Streamer:
         request = ask(self.policy, view)
         asked = time.perf_counter()
 
-        residents, moved = self.residents, self.residents.structure.bytes_moved
         self._catch_up(view.instances, request)
         plan = self._planner(view, request, settle)
+        return Decision(plan, eye, settle, {"policy": asked - began, "plan": time.perf_counter() - asked})
+
+    def apply(self, decision: Decision) -> Record:
+        """The second half of a step."""
+        plan, settle, began = decision.plan, decision.settle, time.perf_counter()
+        residents, moved = self.residents, self.residents.structure.bytes_moved
         self.waiting, self.cut = plan.waiting, plan.cut
         gone = self._edited[~self.catalog.device.shapes.present[self._edited]]  # in no view, but must let go
         gone = gone[(residents.held[gone] != NO_SHAPE).any(axis=1)]
-        planned = time.perf_counter()
-
         held = np.concatenate([plan.held, np.full((len(gone), 3), NO_SHAPE)])
         work = residents.hold(np.append(plan.pieces, gone), held, np.append(plan.blends, 0 * gone))
         ti.sync()
-        seconds = {"policy": asked - began, "plan": planned - asked, "build": time.perf_counter() - planned}
+        seconds = decision.seconds | {"build": time.perf_counter() - began}
         structure, built = residents.structure, int(self.scene.shapes.triangle_counts[work.built].sum())
-        self._eye, self.frame = eye, self.frame + 1
+        self._eye, self.frame = decision.eye, self.frame + 1
         return Record(
             frame=self.frame - 1,
             bytes=structure.nbytes,

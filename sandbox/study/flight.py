@@ -85,13 +85,7 @@ def fly(
                     chart = chart or ResidentMap(
                         streamer.bounds, cameras.eyes, max(height * 4 // 9, 1), aspect=width / height
                     )
-                    levels = streamer.levels
-                    marks = {
-                        name: np.isin(np.arange(len(levels)), getattr(streamer, name))
-                        for name in ("waiting", "cut")
-                    }
-                    drawn = chart.draw(levels, camera, **marks, tile_size=streamer.settings.tile_size)
-                    pixels = inset(pixels, drawn, _caption(picture.record))
+                    pixels = inset(pixels, chart.of_streamer(streamer, camera), _caption(picture.record))
                 yield pixels
 
         status.stage(f"flying on {renderer.backend}")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,9 @@ from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.study.footprints import Footprints
 from sandbox.study.lettering import blend, lettering
+
+if TYPE_CHECKING:
+    from sandbox.streaming.streamer import Streamer
 
 # From fine to coarse, each is darker than the last, so the order survives colour blindness.
 LEVEL_COLOURS = ((250, 226, 110), (130, 212, 120), (52, 178, 170), (62, 132, 204), (118, 96, 200))
@@ -80,6 +84,15 @@ class ResidentMap:
             self._draw_scale(image)
             self._draw_legend(image)
         return image
+
+    def of_streamer(self, streamer: "Streamer", camera: Camera) -> np.ndarray:
+        levels = streamer.levels
+        waiting, cut = np.zeros((2, len(levels)), bool)
+        waiting[streamer.waiting] = cut[streamer.cut] = True
+        return self.draw(levels, camera, waiting=waiting, cut=cut, tile_size=streamer.settings.tile_size)
+
+    def clear_legend(self) -> None:
+        self._seen[:] = False
 
     def _states(self, levels: ArrayLike, waiting: ArrayLike | None, cut: ArrayLike | None) -> np.ndarray:
         """Indices into the colours, for the pieces on the map."""

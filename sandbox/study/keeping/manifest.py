@@ -1,0 +1,93 @@
+"""The manifest: all that a study's figures depend on, as JSON."""
+
+import hashlib
+import json
+import platform
+from dataclasses import asdict, fields, is_dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sandbox.errors import json_excerpt
+from sandbox.study.plan import Plan
+
+FORMAT = 1
+Manifest = dict[str, Any]
+
+_ROOT = Path(__file__).parents[3]
+
+
+def describe(plan: Plan, notes: list[str]) -> Manifest:
+    """Without `machine`, which is known once there is something to measure."""
+    scene = plan.scene
+    content = scene.meshes, scene.instance_mesh, scene.transforms, scene.instance_names, sorted(scene.tags.items())
+    conditions = {
+        "scene": digest(content),
+        "paths": [{"frames": len(path), "fps": path.fps, "cameras": digest(path.rows)} for path in plan.paths],
+        "lighting": plan.lighting,
+        "seeds": plan.seeds,
+        "tags": plan.tags,
+    }
+    manifest = {
+        "format": FORMAT,
+        "scene": {"name": scene.name, "triangles": scene.triangle_count, "instances": len(scene.transforms)},
+        "notes": notes,
+        "conditions": conditions,
+        "runs": {
+            name: {key: value for key, value in vars(run).items() if key not in ("name", "pickled")}
+            for name, run in plan.runs.items()
+        },
+    }
+    return json.loads(json.dumps(manifest, default=_as_json))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return digest(value)
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+
+def digest(value: Any, known: dict[int, str] | None = None) -> str:
+    """Of the content of arrays, plain values, and tuples, lists and dataclasses of them."""
+    known = {} if known is None else known
+    if isinstance(value, np.ndarray):
+        hasher = hashlib.sha256(f"{value.dtype.str}{value.shape}".encode())
+        hasher.update(np.ascontiguousarray(value))
+        return hasher.hexdigest()
+    if is_dataclass(value):
+        if id(value) not in known:  # many meshes share a material, and many materials a texture
+            known[id(value)] = digest([getattr(value, field.name) for field in fields(value)], known)
+        return known[id(value)]
+    if isinstance(value, tuple | list) and not all(isinstance(item, str | float | int) for item in value):
+        value = [digest(item, known) for item in value]
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
+
+
+def software() -> dict[str, str]:
+    """`code` is a hash of the project's source, which changes far more often than its version."""
+    files = sorted(file for package in ("kernels", "sandbox") for file in (_ROOT / package).rglob("*.py"))
+    versions = {found.name.lower(): found.version for found in metadata.distributions(name="gi-sandbox")}
+    return {
+        "code": digest([file.read_text("utf-8") for file in files]),
+        "sandbox": versions.get("gi-sandbox", "not installed"),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+    }
+
+
+def first_difference(old: Any, new: Any, where: str = "") -> str | None:
+    """In words, as in "settings.spp was 1 and is now 2"."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        pairs = [(key, old.get(key), new.get(key)) for key in old | new]
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and where == "paths":
+        pairs = [(str(place), *pair) for place, pair in enumerate(zip(old, new, strict=True))]
+    elif old == new:
+        return None
+    elif len(str(old)) >= 64:  # a hash, or too long to be of help
+        return f"{where} has changed"
+    else:
+        return f"{where} was {json_excerpt(old)} and is now {json_excerpt(new)}"
+    found = (first_difference(before, now, f"{where}.{key}".lstrip(".")) for key, before, now in pairs)
+    return next(filter(None, found), None)

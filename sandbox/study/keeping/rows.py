@@ -1,0 +1,52 @@
+"""What measuring one policy on one frame gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+# The columns of a measurement's sums, each over the pixels. The first five hold Di (T - Di): see `statistics`.
+COLUMNS = ("error", "shadow_error", "flicker", "shadow_flicker", "leak", "signed", "ambient", "direct")
+# A piece's parts of the frame's summed squared error, and the middle of its box.
+BLAME = np.dtype([("instance", "<i4"), ("leak", "<f8"), ("darkening", "<f8"), ("centre", "<f8", 3)])
+PICTURES = ("left", "right", "signed", "map")
+
+
+@dataclass
+class Snapshot:
+    """A run's worst frame by `error` or by `flicker`. Pictures are the bytes of JPEG files.
+
+    Left is the reference, or the last frame's residency; right is the policy. `signed` is grey: 128 for no
+    difference, and 127 more or less for the root of one as large as the reference's mean.
+    """
+
+    kind: str
+    path: int
+    frame: int
+    score: float
+    map_square: list[float]  # the least x and z on the map, and its width in metres
+    pictures: dict[str, bytes]
+
+
+def rank(score: float, path: int, frame: int) -> tuple[float, int, int]:
+    """Of equally bad frames, the first counts as the worst."""
+    return score, -path, -frame
+
+
+@dataclass
+class Measurement:
+    run: str
+    path: int
+    frame: int
+    facts: dict[str, Any]  # bytes, work, times, the camera, and a hash of all streaming so far
+    sums: np.ndarray  # (seeds, COLUMNS)
+    blame: np.ndarray
+    snapshots: list[Snapshot] = field(default_factory=list)
+
+
+@dataclass
+class Failure:
+    run: str
+    path: int
+    frame: int
+    message: str

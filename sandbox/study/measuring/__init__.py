@@ -1,0 +1,1 @@
+"""Measuring frames, in this process or on many machines."""

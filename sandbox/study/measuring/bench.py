@@ -1,0 +1,112 @@
+"""One frame on the device: its GBuffer and reference, and each policy's light and picture beside them."""
+
+import time
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.core.levels import NO_SHAPE
+from kernels.lighting.film import mean_light
+from kernels.metrics.flip import Flip
+from kernels.metrics.meter import Meter, Resident, Scenery
+from kernels.metrics.trails import Owners
+from kernels.post.tonemap import tone_map
+from kernels.runtime import ti
+from sandbox.device.scene import DeviceScene
+from sandbox.device.view import Lens
+from sandbox.frames.display import metered_exposure
+from sandbox.frames.renderer import lights_for
+from sandbox.frames.settings import Settings
+from sandbox.frames.shot import Passes
+from sandbox.streaming.budget import FIRST, SECOND
+from sandbox.streaming.resident import all_resident, release_resident
+from sandbox.streaming.streamer import Streamer
+from sandbox.study.keeping.rows import BLAME
+from sandbox.study.plan import Plan
+
+_BLAMED = 128  # pieces that are kept for each frame
+
+
+class Bench:
+    def __init__(self, plan: Plan, size: tuple[int, int]) -> None:
+        self._plan, self._size = plan, size
+        self.meter, self.flip, self._passes = Meter(size, plan.seeds), Flip(*size), Passes(size, 1)
+        self._shown: tuple[DeviceScene, Settings, int, int] | None = None
+        self._scenes: set[DeviceScene] = set()
+
+    def close(self) -> None:
+        for scene in self._scenes:
+            release_resident(scene)
+
+    def show(self, scene: DeviceScene, settings: Settings, path: int, frame: int) -> None:
+        """Draw the GBuffer and trace the reference, unless the last policy had the same."""
+        if self._shown == (scene, settings, path, frame):
+            return
+        plan, self._shown = self._plan, None
+        self._scenes.add(scene)
+        if error := settings.raster_error_for(plan.scene.triangle_count):
+            scene.add_levels()
+        # Every seed looks through the pixels' centres, so that more samples change only the noise.
+        lens = Lens(plan.paths[path][frame], self._size, scene, error)
+        seeds = np.random.SeedSequence([settings.seed, path, frame]).generate_state(plan.seeds + 1) >> 1
+        self._gbuffer = self._passes.gbuffer(scene)(lens.view(), lens.projection(), int(seeds[0]))
+        lights = lights_for(scene, plan.lighting, settings)
+        scenery = Scenery(
+            lights, lens.view(), self._gbuffer, Array.of(seeds[1:], np.int32), settings.bounces, settings.spp
+        )
+        everything = Resident(all_resident(scene).world, _owners(scene), True, False)
+        self.light = self.meter.trace_reference(scenery, everything)
+        self._denoise, stops = settings.denoise, settings.exposure
+        image = self._radiance("reference")
+        if stops is None:
+            stops = metered_exposure(image.read().reshape(self._size[1], self._size[0], 3))
+        self._gain = 2.0**stops
+        self.reference_words = self._words(image)
+        self.flip.set_reference(self.reference_words)
+        self._shown = scene, settings, path, frame
+
+    def _radiance(self, which: str) -> Array:
+        film = self.meter.film(which)
+        if self._denoise:
+            return self._passes.denoiser(film, self._plan.seeds, self._gbuffer, (0, 0, 0))
+        return mean_light(film, self._plan.seeds)
+
+    def _words(self, image: Array) -> Array:
+        words = Array(image.length, np.int32)
+        tone_map(image, image.length, self._gain, words)
+        return words
+
+    def picture(self, which: str) -> Array:
+        """Of the light `before` or `now`, as it is shown: from all seeds, at the reference's exposure."""
+        return self._words(self._radiance(which))
+
+    def blame(self, streamer: Streamer) -> np.ndarray:
+        pieces, parts = self.meter.blame(len(streamer.source))
+        worst = np.argsort(-parts.sum(axis=1), kind="stable")[:_BLAMED]
+        pieces, rows = pieces[worst], np.zeros(len(worst), BLAME)
+        rows["instance"], rows["centre"] = streamer.source[pieces], streamer.catalog.bounds[pieces].mean(axis=1)
+        rows["leak"], rows["darkening"] = parts[worst].T
+        return rows
+
+    def plain_seconds(self, resident: Resident) -> float:
+        ti.sync()
+        began = time.perf_counter()
+        self.meter.plain_pass(resident.world)
+        ti.sync()
+        return time.perf_counter() - began
+
+
+def resident_of(streamer: Streamer) -> Resident:
+    scene, residents = streamer.scene, streamer.residents
+    held = residents.held.take(residents.linked, axis=0)
+    is_subset = held[:, FIRST].max(initial=0) < len(scene.shapes.chains) and (held[:, SECOND] == NO_SHAPE).all()
+    lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
+    return Resident(residents.world, _owners(scene), bool(is_subset), lacks_emitters)
+
+
+def _owners(scene: DeviceScene) -> Owners:
+    shapes, owners = scene.shapes, scene.derived.get("owners")
+    if owners is None or owners.shapes != len(shapes.meshes):
+        arrays = Array.of(shapes.first_triangles, np.int32), Array.of(shapes.owners, np.int32)
+        owners = scene.derived["owners"] = Owners(len(shapes.meshes), len(shapes.chains), *arrays)
+    return owners

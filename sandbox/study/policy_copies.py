@@ -1,0 +1,82 @@
+"""A policy as bytes, which make copies of it here or on another machine; and as text, for the manifest."""
+
+import inspect
+import sys
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from sandbox.errors import InputError
+from sandbox.policies import AnyPolicy, Both, Either, FromFile
+
+
+def _parts(policy: Any) -> list[Any]:
+    if isinstance(policy, Both | Either):
+        return [inner for part in policy.parts for inner in _parts(part)]
+    return _parts(policy.func) if isinstance(policy, partial) else [policy]
+
+
+def is_built_in(policy: AnyPolicy) -> bool:
+    return all(
+        type(part).__module__.startswith("sandbox.policies.") and not isinstance(part, FromFile)
+        for part in _parts(policy)
+    )
+
+
+def source_of(policy: AnyPolicy) -> str:
+    if is_built_in(policy):
+        return repr(policy)
+    return "\n\n".join(map(_source_of_part, _parts(policy)))
+
+
+def _source_of_part(part: Any) -> str:
+    if is_built_in(part):
+        return repr(part)
+    if isinstance(part, FromFile):
+        return part.source.decode("utf-8-sig", "replace")
+    definition = part if inspect.isroutine(part) else type(part)
+    for written in (definition, type(part).__call__):  # a notebook keeps the text of functions, not classes
+        try:
+            return inspect.getsource(written)
+        except (OSError, TypeError):
+            continue
+    return definition.__qualname__
+
+
+def pickled(policy: AnyPolicy, name: str) -> bytes:
+    """With the code and the values that it uses from the user's own modules, which a worker may not have."""
+    own = set(_own_modules(policy)) - {sys.modules[name] for name in cloudpickle.list_registry_pickle_by_value()}
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(policy)
+    except Exception as error:
+        raise InputError(
+            f"policy {name!r} cannot be copied, and each path starts from a copy of it: {error}"
+        ) from error
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _own_modules(policy: AnyPolicy) -> list[ModuleType]:
+    """Those beside the policy's own file, or in the working folder if it has none."""
+    folders = set()
+    for part in _parts(policy):
+        if not is_built_in(part):
+            module = sys.modules.get(getattr(part, "__module__", ""))
+            file = part.path if isinstance(part, FromFile) else getattr(module, "__file__", None)
+            folders.add(Path(file).resolve().parent if file else Path.cwd())
+    prefixes = tuple(map(str, folders))
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType)
+        and isinstance(file := vars(module).get("__file__"), str)
+        and file.startswith(prefixes)
+        and Path(file).parent in folders
+        and module.__name__ == name
+    ]

@@ -1,0 +1,74 @@
+"""Deciding whether the results in a folder belong to the study at hand."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sandbox.study.keeping.folder import OtherStudy
+from sandbox.study.keeping.manifest import Manifest, first_difference
+from sandbox.study.keeping.rows import Failure, Measurement
+from sandbox.study.keeping.store import Store
+from sandbox.study.measuring.local import Machine
+from sandbox.study.measuring.player import Player, RunFailed
+from sandbox.study.plan import Plan, Run
+
+_SETTINGS = ("settings", "streaming")
+
+
+def stale_runs(old: Manifest, new: Manifest, plan: Plan, store: Store) -> list[str]:
+    """The runs that failed or never began, and have since been changed or dropped. Any other change raises OtherStudy."""
+    if difference := first_difference(old["conditions"], new["conditions"]):
+        raise OtherStudy(f"it holds another study: {difference}")
+    failures, stale = store.failures(), []
+    for name in old["runs"]:
+        if change := _change(name, old, new, plan, store):
+            if name not in failures and store.measurements(name):
+                raise OtherStudy(f"it holds another study: {change}")
+            stale.append(name)
+    return stale
+
+
+def _change(name: str, old: Manifest, new: Manifest, plan: Plan, store: Store) -> str | None:
+    if name not in new["runs"]:
+        return f"that one also has the policy {name!r}"
+    before, now = old["runs"][name], new["runs"][name]
+    if difference := first_difference(*({key: run[key] for key in _SETTINGS} for run in (before, now))):
+        return f"for {name!r}, {difference.partition('.')[2]}"
+    # A user's code may depend on anything, so it is judged by what it does.
+    unchanged = before["built_in"] and now["built_in"] and before["source"] == now["source"]
+    if not unchanged and (found := next(_departures(plan, plan.runs[name], store.measurements(name)), None)):
+        return f"the policy {name!r} has been edited, or does not repeat: it streams frame {found.frame} otherwise"
+    return None
+
+
+def _departures(plan: Plan, run: Run, measurements: list[Measurement]) -> Iterator[Measurement]:
+    player = None
+    for measured in measurements:
+        try:
+            if player is None or player.path != measured.path:
+                player = Player(plan, run, measured.path)
+            player.go_to(measured.frame + 1)
+            if player.history != measured.facts["history"][1]:
+                yield measured
+        except RunFailed:
+            yield measured
+
+
+def joined_machines(old: Machine | None, new: Machine) -> Machine:
+    """Other code, or the other back end, would give other figures. Another device gives only other times."""
+    if old is None:
+        return new
+    if old["backend"] != new["backend"]:
+        raise OtherStudy(f"the study was begun on {old['backend']}, and cannot be continued on {new['backend']}")
+    if old["code"] != new["code"]:
+        raise OtherStudy("the study was begun with another version of the sandbox's code")
+    return old | {"devices": sorted({*old["devices"], *new["devices"]})}
+
+
+def broken_chain(measurements: list[Measurement]) -> Failure | None:
+    """Each worker streams the path for itself, so a policy must do the same each time for its frames to fit."""
+    for last, measured in pairwise(measurements):
+        follows = (last.path, last.frame + 1) == (measured.path, measured.frame)
+        if follows and last.facts["history"][1] != measured.facts["history"][0]:
+            message = "it does not answer alike each time that it is run; give its random numbers a seed"
+            return Failure(measured.run, measured.path, measured.frame, message)
+    return None

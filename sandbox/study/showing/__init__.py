@@ -1,0 +1,1 @@
+"""Plots, CSV files and the report."""
