@@ -27,7 +27,9 @@ path, lighting = sandbox.paths.walk(world, frames=frames), sandbox.Lighting()
 
 def study_seconds(policies: list[str], cameras: sandbox.paths.Path) -> float:
     began = time.perf_counter()
-    study = sandbox.compare(world, policies, cameras, lighting=lighting, size=size, seeds=seeds, progress=False)
+    study = sandbox.compare(
+        world, policies, cameras, lighting=lighting, size=size, seeds=seeds, progress=False
+    )
     assert (study.table["status"] == "done").all()
     return time.perf_counter() - began
 
@@ -42,7 +44,9 @@ def plain_seconds() -> float:
     return (time.perf_counter() - began) / 2
 
 
-study_seconds(["radius:50", "stochastic_lod & radius:50"], path[:3])  # compiles, and makes the levels of detail
+study_seconds(
+    ["radius:50", "stochastic_lod & radius:50"], path[:3]
+)  # compiles, and makes the levels of detail
 plain = plain_seconds()
 print(f"On {device}: {frames} frames x {seeds} seeds at {size[0]} x {size[1]} in {world.name}.\n")
 print("| policies | N | plain runs for each seed | 2N + 1 |" + " seconds |" * device.gpu)

@@ -31,6 +31,7 @@ class Builder:
             task_length=tasks,
             centres=Array(2 * tasks, width=8),
             chunk_tasks=Array(chunks, np.int32),
+            chunk_lefts=Array(split.TIERS * chunks, np.int32),
             small_nodes=Array(capacity, np.int32),
             counters=Array(4, np.int32),
             item_nodes=Array(2 * capacity * device.gpu, np.int32),

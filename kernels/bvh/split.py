@@ -17,11 +17,12 @@ BIN_SET = 3 * BINS
 
 # The columns of a node. A child of 0 marks a leaf. STATE is twice the node to do next, plus the items' side.
 BEGIN, END, CHILD, STATE = range(4)
-# The columns of a large node's task. LEFT and RIGHT are where its next items go.
+# The columns of a large node's task. LEFT and RIGHT are where its children's items begin.
 NODE, FIRST_CHUNK, PLANE, LEFT, RIGHT = range(5)
 # The counters.
 LARGE, CHUNKS, SMALL, TAKEN = range(4)
 NO_PLANE = -1
+TIERS, _TIER_BITS = 3, 6  # chunks' counts are also summed in groups, and in groups of those
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Splitter:
     task_length: int
     centres: Array  # for each task
     chunk_tasks: Array
+    chunk_lefts: Array  # how many items go left, in TIERS planes
     small_nodes: Array
     counters: Array
     item_nodes: Array  # these two are the sweep's, and have two sides like the items
@@ -150,6 +152,16 @@ def _chunk_items(trees: BinaryTrees, s: Splitter, task: int, chunk: int) -> tupl
     return begin, ti.min(begin + chunk_size(), node[END])
 
 
+@func
+def _lefts_before(s: Splitter, chunks: int, chunk: int) -> int:
+    total = 0
+    for tier in ti.static(range(TIERS)):
+        own = chunk >> tier * _TIER_BITS
+        for other in range(0 if ti.static(tier == TIERS - 1) else own >> _TIER_BITS << _TIER_BITS, own):
+            total += s.chunk_lefts[tier * chunks + other]
+    return total
+
+
 @simd_kernel
 def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: int) -> None:
     """Split each large node once. Chunk c has bin set c; the tasks' merged sets follow."""
@@ -170,6 +182,8 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
         box, centres = _measure(trees, side, begin, end)
         grow_shared(trees.boxes, s.tasks[task][NODE], box)
         grow_shared(s.centres, task, centres)
+        for tier in ti.static(range(TIERS)):
+            s.chunk_lefts[tier * chunks + chunk] = 0
 
     ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
     for chunk in range(chunks):
@@ -198,6 +212,14 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
                 trees, s, 2 * middle + k, ti.select(k, middle, begin), ti.select(k, end, middle), 1 - side
             )
 
+    for chunk in range(chunks):
+        plane, lefts = s.tasks[s.chunk_tasks[chunk]][PLANE], 0
+        for bin_ in range(ti.select(plane == NO_PLANE, 0, (plane & 255) + 1)):
+            lefts += s.bin_counts[chunk * BIN_SET + (plane >> 8) * BINS + bin_]
+        for tier in ti.static(range(TIERS)):
+            ti.atomic_add(s.chunk_lefts[tier * chunks + (chunk >> tier * _TIER_BITS)], lefts)
+
+    # Items keep their order, so that neither the tree nor a ray's work depends on the threads' timing.
     ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
     for chunk in range(chunks):
         task = s.chunk_tasks[chunk]
@@ -207,12 +229,9 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
             for i in range(begin, end):
                 trees.items[(1 - side) * trees.side_length + i] = trees.items[side * trees.side_length + i]
         else:
-            lefts = 0
-            for bin_ in range((plane & 255) + 1):
-                lefts += s.bin_counts[chunk * BIN_SET + (plane >> 8) * BINS + bin_]
-            left = ti.atomic_add(s.tasks[task][LEFT], lefts)
-            right = ti.atomic_add(s.tasks[task][RIGHT], end - begin - lefts)
-            _partition(trees, s, side, begin, end, plane, left, right)
+            lefts = _lefts_before(s, chunks, chunk) - _lefts_before(s, chunks, s.tasks[task][FIRST_CHUNK])
+            left, rights = s.tasks[task][LEFT], begin - s.tasks[task][LEFT] - lefts
+            _partition(trees, s, side, begin, end, plane, left + lefts, s.tasks[task][RIGHT] + rights)
 
 
 @simd_kernel

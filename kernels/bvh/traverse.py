@@ -6,7 +6,7 @@ from kernels.bvh.layout import NOTHING, leaf_count
 from kernels.bvh.rays import MISS, NO_RAY, Hits, Rays, World, blocker
 from kernels.core.lanes import as_float
 from kernels.launch import func, simd_kernel
-from kernels.runtime import Static, ti, vec4
+from kernels.runtime import Static, device, ti, vec4
 
 
 @func
@@ -24,11 +24,34 @@ def _trace(world: World, rays: Rays, i: int, from_camera: int, any_hit: Static) 
     return ray
 
 
+@func
+def _list_live(rays: Rays, count: int) -> None:
+    if ti.static(device.gpu):
+        rays.live[0] = ti.select(rays.is_sparse, 0, count)
+        for i in range(ti.select(rays.is_sparse, count, 0)):
+            if rays.origins[i][3] > 0:
+                rays.live[1 + ti.atomic_add(rays.live[0], 1)] = i
+
+
+@func
+def _turns(rays: Rays, count: int) -> int:
+    return rays.live[0] if ti.static(device.gpu) else count
+
+
+@func
+def _place(rays: Rays, turn: int) -> int:
+    if ti.static(device.gpu) and rays.is_sparse:
+        turn = rays.live[1 + turn]
+    return turn
+
+
 @simd_kernel
 def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: Hits) -> None:
     """A camera's rays pass through the backs of one-sided surfaces. With no ray, nothing is written."""
+    _list_live(rays, count)
     ti.loop_config(block_dim=128)
-    for i in range(count):
+    for turn in range(_turns(rays, count)):
+        i = _place(rays, turn)
         if rays.origins[i][3] > 0:
             ray = _trace(world, rays, i, from_camera, False)
             hits.places[i] = vec4(ray.distance, ray.u, ray.v, as_float(ray.triangle))
@@ -38,9 +61,12 @@ def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: 
 @simd_kernel
 def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
     """0 for a ray that gets through, NO_RAY where there is none, and else what blocked it: see `blocker`."""
+    _list_live(rays, count)
+    for i in range(ti.select(rays.is_sparse, count, 0)):
+        blocked[i] = NO_RAY
     ti.loop_config(block_dim=128)
-    for i in range(count):
-        met = NO_RAY
+    for turn in range(_turns(rays, count)):
+        i, met = _place(rays, turn), NO_RAY
         if rays.origins[i][3] > 0:
             ray = _trace(world, rays, i, 0, True)
             met = ti.select(ray.triangle != MISS, blocker(ray.hit_instance, ray.triangle), 0)

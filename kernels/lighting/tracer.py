@@ -1,6 +1,7 @@
 """The path tracer's loop, which the hybrid frame and the reference share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from kernels.lighting.film import PARTS, Film
 from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
-
 
 # Told of the paths once their shadow rays (True) or their BRDF's rays (False) have been traced.
 Watch = Callable[[steps.Paths, steps.Step, bool], None]
@@ -107,13 +107,17 @@ def _stage(world: World, lights: Lights) -> steps.Stage:
     return steps.Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
 
 
+def _sparse_rays(count: int) -> Rays:
+    return replace(Rays.of_size(count), is_sparse=device.gpu, live=Array(1 + count * device.gpu, np.int32))
+
+
 def _new_paths(band: int, slots: int) -> steps.Paths:
     return steps.Paths(
-        rays=Rays.of_size(band),
+        rays=_sparse_rays(band),
         hits=Hits.of_size(band),
         weights=Array.in_planes(band, width=4),
         widths=Array(band),
-        shadow_rays=Rays.of_size(band * slots),
+        shadow_rays=_sparse_rays(band * slots),
         blocked=Array(band * slots, np.int32),
         offers=Array.in_planes(band * slots, width=3),
         light=Array.in_planes(band * PARTS, width=3),

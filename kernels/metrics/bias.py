@@ -15,16 +15,16 @@ from kernels.metrics.samples import Samples, luminances
 from kernels.metrics.trails import Causes
 from kernels.runtime import Vec2, ti, vec2, vec4
 
-# What is summed over the pixels for each seed. The first five are products; LEAK is a part of ERROR.
-ERROR, SHADOW, FLICKER, SHADOW_FLICKER, LEAK, SIGNED, _BLAMED = range(7)
+ERROR, SHADOW, FLICKER, SHADOW_FLICKER = range(4)  # the lanes of a difference
+# Summed over the pixels for each seed: each lane's products, sizes and squares; then ERROR's products where
+# the pixel is too bright, and its differences.
+_SIZES, _SQUARES, _LEAK, _SIGNED, _BLAMED = 4, 8, 12, 13, 14
 _AROUND = 2  # pixels on each side that say whether a difference is a leak
 _UNITS = 2.0**52  # blame is added as integers, whose sum has no order; all of it makes this many
 
 
 @dataclass
 class Differences:
-    """The lanes are ERROR, SHADOW, FLICKER and SHADOW_FLICKER."""
-
     of_paths: Array
     of_pixels: Array  # summed over seeds
     leaks: Array  # for each pixel: whether it is too bright
@@ -35,7 +35,7 @@ class BiasMeter:
         self._differences = Differences(
             Array.in_planes(pixels * seeds, width=4), Array(pixels, width=4), Array(pixels, np.int32)
         )
-        self._sums, self._light = Sums(seeds, 7), Sums(seeds, 3)
+        self._sums, self._light = Sums(seeds, _BLAMED + 1), Sums(seeds, 3)
         self._blame, self._found, self._count = Array(0, np.int64), Array(0, np.int64, 3), Array(1, np.int32)
         self._seeds, self._blamed = seeds, 0.0
 
@@ -56,7 +56,9 @@ class BiasMeter:
 
     def signed(self, lane: int) -> np.ndarray:
         """Of the last call: each pixel's mean difference."""
-        return self._differences.of_pixels.read()[:, lane] / self._seeds
+        means = Array(self._differences.of_pixels.length)
+        _take_lane(self._differences.of_pixels, means.length, lane, 1 / self._seeds, means)
+        return means.read()
 
     def blame(
         self, now: Samples, numbers: Array, count: int, causes: Causes, pieces: int
@@ -66,10 +68,18 @@ class BiasMeter:
             self._blame, self._found = Array(2 * pieces, np.int64), Array(pieces, np.int64, 3)
         scale = Array.of([_UNITS / (self._blamed or 1)], np.float64)
         blame, found = self._blame, self._found
-        _blame(now.pixels, numbers, count, causes, self._differences, scale, pieces, blame, found, self._count)
+        _blame(
+            now.pixels, numbers, count, causes, self._differences, scale, pieces, blame, found, self._count
+        )
         rows = found.read(0, self._count.read()[0])
         rows = rows[np.argsort(rows[:, 0])]
         return rows[:, 0], rows[:, 1:] * (self._blamed / _UNITS)
+
+
+@kernel
+def _take_lane(vectors: Array, count: int, lane: int, scale: float, numbers: Array) -> None:
+    for i in range(count):
+        numbers[i] = scale * vectors[i][lane]
 
 
 @kernel
@@ -139,7 +149,7 @@ def _sum_products(
     ti.loop_config(block_dim=ti.static(lane_count() // 64))
     for thread in range(now.seeds * lane_count()):
         first, stride, count = lane_terms(thread % lane_count(), now.pixels)
-        sums = ti.Vector([ti.f64(0.0)] * 7)
+        sums = ti.Vector([ti.f64(0.0)] * (_BLAMED + 1))
         for term in range(count):
             pixel = first + term * stride
             number = thread // lane_count() * now.pixels + pixel
@@ -147,9 +157,11 @@ def _sum_products(
             products = ti.cast(own, ti.f64) * ti.cast(differences.of_pixels[pixel] - own, ti.f64)
             for lane in ti.static(range(4)):
                 sums[lane] += products[lane]
+                sums[_SIZES + lane] += ti.abs(own[lane])
+                sums[_SQUARES + lane] += ti.f64(own[lane]) * own[lane]
             if differences.leaks[pixel]:
-                sums[LEAK] += products[ERROR]
-            sums[SIGNED] += own[ERROR]
+                sums[_LEAK] += products[ERROR]
+            sums[_SIGNED] += own[ERROR]
             if now.traced[number]:
                 sums[_BLAMED] += ti.abs(_blamed(causes, differences, number, pixel))
         lanes[thread] = sums

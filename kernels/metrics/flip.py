@@ -17,7 +17,9 @@ _PER_DEGREE = 3840 * math.pi / 180  # a 4K screen, seen from as far as it is wid
 _RADIUS, _FEATURE_RADIUS = 10, 9
 _TAPS = 2 * _RADIUS + 1
 # Linear sRGB to XYZ over the white point's.
-_XYZ = np.array([[0.412411, 0.357585, 0.180454], [0.212649, 0.715169, 0.072182], [0.019332, 0.119195, 0.95039]])
+_XYZ = np.array(
+    [[0.412411, 0.357585, 0.180454], [0.212649, 0.715169, 0.072182], [0.019332, 0.119195, 0.95039]]
+)
 _XYZ /= _XYZ.sum(axis=1, keepdims=True)
 _OPPONENT = np.array([[0, 1, 0], [1, -1, 0], [0, 1, -1]]) @ _XYZ  # luminance, red-green and blue-yellow
 _TO_XYZ, _TO_OPPONENT, _FROM_OPPONENT = _XYZ.tolist(), _OPPONENT.tolist(), np.linalg.inv(_OPPONENT).tolist()

@@ -46,7 +46,7 @@ class Resident:
 
 
 class Meter:
-    """Call `trace_reference`; then, for each policy, perhaps `trace_before`, and `trace_now`."""
+    """Call `trace_reference`; then, for each policy, perhaps `trace_before`, then `trace_now` and `sums`."""
 
     def __init__(self, size: tuple[int, int], seeds: int) -> None:
         self._width, self._pixels = size[0], size[0] * size[1]
@@ -74,9 +74,11 @@ class Meter:
     def trace_before(self, resident: Resident) -> None:
         self._trace(resident, self._before)
 
-    def trace_now(self, resident: Resident, changed: bool) -> np.ndarray:
-        """Gives the sums of `BiasMeter`. If nothing has `changed`, there need have been no `trace_before`."""
+    def trace_now(self, resident: Resident) -> None:
         self._trace(resident, self._now)
+
+    def sums(self, changed: bool) -> np.ndarray:
+        """Those of `BiasMeter`. If nothing has `changed`, there need have been no `trace_before`."""
         before = self._before if changed else self._now
         return self._bias(self._width, self._reference, self._now, before, self._causes)
 

@@ -18,16 +18,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help="a .gif or .mp4 (default: SCENE-fly.gif, here)")
     add("--csv", metavar="FILE", help="also write each frame's bytes, work and times")
     add("--no-map", dest="show_map", action="store_false", help="leave out the map")
-    path = parser.add_argument_group("path")
-    path.add_argument(
-        "--path", metavar="PATH", help="a JSON file, walk (the default), orbit, spin, pace or teleport"
-    )
-    timing = path.add_mutually_exclusive_group()
-    timing.add_argument(
-        "--frames", type=int, metavar="N", help=f"spread over the whole path (default: {_FRAMES})"
-    )
-    timing.add_argument("--speed", type=float, metavar="M/S", help="in place of a count of frames")
-    path.add_argument("--fov", type=float, metavar="DEGREES", help="vertical")
+    shared.add_path(parser, _FRAMES)
     shared.add_rendering(parser, **FLIGHT)
 
 

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from sandbox.cli import fly, info, trace
+from sandbox.cli import compare, fly, info, trace
 from sandbox.cli.options import add_scene
 from sandbox.errors import InputError
 
@@ -26,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="python -m sandbox", description="Hybrid ray-traced global illumination.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in (("trace", trace), ("info", info), ("fly", fly)):
+    for name, module in (("trace", trace), ("info", info), ("fly", fly), ("compare", compare)):
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         add_scene(command)
         module.add_options(command)

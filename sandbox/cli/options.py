@@ -43,8 +43,24 @@ def output_name(options: argparse.Namespace, ending: str) -> str:
     return options.output or f"{Path(stem).name}-{ending}"
 
 
-def add_rendering(parser: argparse.ArgumentParser, **defaults: Any) -> None:
-    """Picture, light and streaming. `defaults` are the command's own, where they differ from the classes'."""
+def add_path(parser: argparse.ArgumentParser, frames: int, several: bool = False) -> None:
+    path = parser.add_argument_group("path")
+    meaning = (
+        "a JSON file, walk (the default), walk:SEED, orbit, spin, pace or teleport"
+        + "; may be repeated" * several
+    )
+    path.add_argument("--path", metavar="PATH", action="append" if several else "store", help=meaning)
+    timing = path if several else path.add_mutually_exclusive_group()
+    timing.add_argument(
+        "--frames", type=int, metavar="N", help=f"spread over the whole path (default: {frames})"
+    )
+    meaning = "in place of a count of frames" + ", or with it for the path's beginning" * several
+    timing.add_argument("--speed", type=float, metavar="M/S", help=meaning)
+    path.add_argument("--fov", type=float, metavar="DEGREES", help="vertical")
+
+
+def add_rendering(parser: argparse.ArgumentParser, several: bool = False, **defaults: Any) -> None:
+    """Picture, light, and streaming by one policy or `several`. `defaults` are the command's own."""
     _add_fields(parser.add_argument_group("picture"), Settings, defaults)
     light = parser.add_argument_group("light")
     light.add_argument("--sun", **POINT, help="the direction towards the sun")
@@ -53,10 +69,12 @@ def add_rendering(parser: argparse.ArgumentParser, **defaults: Any) -> None:
     skies.add_argument("--sky", **_COLOUR, help="a uniform sky's radiance")
     skies.add_argument("--sky-map", dest="sky", metavar="FILE", help="an equirectangular .hdr or .exr")
     streaming = parser.add_argument_group("streaming")
-    meaning = (
-        "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function (default: all)"
-    )
-    streaming.add_argument("--policy", metavar="SPEC", default="all", help=meaning)
+    meaning = "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function"
+    if several:
+        meaning += "; repeat it for each policy"
+        streaming.add_argument("--policy", metavar="SPEC", action="append", required=True, help=meaning)
+    else:
+        streaming.add_argument("--policy", metavar="SPEC", default="all", help=f"{meaning} (default: all)")
     _add_fields(streaming, Streaming, defaults)
     parser.add_argument("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="(default: auto)")
 
@@ -76,7 +94,7 @@ def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
 
 
 def rendering(options: argparse.Namespace, output: Path) -> dict[str, Any]:
-    """The keywords that were given, for `trace` or `fly`. They are checked here, before a scene is read."""
+    """The keywords that were given, for `trace` and its like, checked before a scene is read."""
     keywords: dict[str, Any] = {}
     for kind in (Settings, Streaming):
         values = {setting.name: getattr(options, setting.name) for setting in dataclasses.fields(kind)}
@@ -86,4 +104,6 @@ def rendering(options: argparse.Namespace, output: Path) -> dict[str, Any]:
     if isinstance(options.sky, str) and Path(options.sky).resolve() == output.resolve():
         raise InputError(f"cannot write {output}: it is the sky map")
     keywords |= {name: getattr(options, name) for name in ("sun", "sun_irradiance", "sky", "backend")}
+    if isinstance(options.policy, list):
+        return keywords
     return keywords | {"policy": None if options.policy == "all" else sandbox.policies.parse(options.policy)}

@@ -6,10 +6,14 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sandbox.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def check_output_path(path: str | os.PathLike[str], suffixes: tuple[str, ...] = (".png", ".exr")) -> Path:
@@ -34,6 +38,12 @@ def encode_png(rgb: np.ndarray) -> bytes:
         raise InputError(f"a PNG is made from uint8 values, not {rgb.dtype}")
     encoded = io.BytesIO()
     Image.fromarray(np.ascontiguousarray(rgb)).save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
+def encode_jpeg(picture: "Image") -> bytes:
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=90, subsampling=0)
     return encoded.getvalue()
 
 

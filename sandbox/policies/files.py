@@ -66,7 +66,8 @@ class FromFile(Policy):
             yield
         except (Exception, SystemExit) as error:
             steps = traceback.walk_tb(error.__traceback__)
-            lines = [line for frame, line in steps if frame.f_code.co_filename == str(self.path)]
+            # By globals, since a copy of the policy does not keep its code's file name.
+            lines = [line for frame, line in steps if frame.f_globals.get("__file__") == str(self.path)]
             cause = str(error)
             if isinstance(error, SyntaxError) and error.filename == str(self.path) and error.lineno:
                 lines, cause = [error.lineno], error.msg

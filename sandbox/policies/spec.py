@@ -90,11 +90,11 @@ def _built(name: str, arguments: list[str]) -> Policy:
 
 
 def _value(words: list[str], kind: Any) -> Any:
-    values = words if kind in (str, tuple[str, ...]) else [_number(word) for word in words]
+    values = words if kind in (str, tuple[str, ...]) else [number_or_text(word) for word in words]
     return tuple(values) if get_origin(kind) is tuple else values[0]
 
 
-def _number(word: str) -> int | float | str:
+def number_or_text(word: str) -> int | float | str:
     """What is no number stays text, for the policy to refuse in its own words."""
     try:
         number = float(word)

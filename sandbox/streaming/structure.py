@@ -25,6 +25,7 @@ from kernels.bvh.relocate import Moves, mend_links, moved_links
 from kernels.core.geometry import BAKED
 from sandbox.device.scene import DeviceScene
 from sandbox.errors import InputError
+from sandbox.scene.maths import inverses
 from sandbox.streaming.pool import Pool, PoolFull
 
 NONE = np.empty(0, np.int64)
@@ -234,7 +235,7 @@ def entry_records(
 ) -> np.ndarray:
     """`Members.entries` for instances with these (n, 3, 4) transforms."""
     records = np.zeros((len(transforms), 4, 4), np.float32)
-    records[:, :3, :3], records[:, :3, 3] = np.linalg.inv(transforms[:, :, :3]), transforms[:, :, 3]
+    records[:, :3, :3], records[:, :3, 3] = inverses(transforms[:, :, :3]), transforms[:, :, 3]
     words = records.view(np.int32)[:, 3]
     words[:, 1], words[:, 2], words[:, 3] = np.where(baked, BAKED, instances), instances, roles
     return records

@@ -1,4 +1,4 @@
-"""The least memory for an error, and the best policy for a budget. Memory is the peak: what must be set aside."""
+"""The least memory for an error, and the best policy for a budget. Memory is the peak."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from sandbox.streaming.settings import MEGABYTE
+from sandbox.study.showing.columns import megabytes, percent
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,6 @@ class Answer:
 
     def __repr__(self) -> str:
         return self.sentence
-
-
-def digits(value: float, count: int = 3) -> str:
-    """So many significant digits, or more to avoid an exponent."""
-    if value == 0 or not math.isfinite(value):
-        return f"{value:g}"
-    return f"{value:,.{min(max(count - 1 - math.floor(math.log10(abs(value))), 0), 8)}f}"
-
-
-def percent(share: float) -> str:
-    return "infinite" if math.isinf(share) else f"{digits(100 * share)}%"
-
-
-def megabytes(nbytes: float) -> str:
-    return f"{digits(nbytes / MEGABYTE)} MB"
 
 
 def front(table: pd.DataFrame, memory: str, figure: str) -> pd.DataFrame:
@@ -67,8 +53,8 @@ def least_memory(table: pd.DataFrame, error: float) -> Answer:
     target, good = f"{100 * error:g}%", table[table["error"] <= error]
     if good.empty:
         row = front(table, "peak_bytes", ranking_error(table)).iloc[-1]
-        words = f"No policy keeps GI error within {target}; “{row['policy']}” comes closest, with {_figures(row)}."
-        return Answer(None, (), words)
+        closest = f"“{row['policy']}” comes closest, with {_figures(row)}"
+        return Answer(None, (), f"No policy keeps GI error within {target}; {closest}.")
     row = good.sort_values(["peak_bytes", "error"], kind="stable").iloc[0]
     near = table[(table["peak_bytes"] <= row["peak_bytes"]) & (table["error_low"] <= error)]
     ties = tuple(name for name in near["policy"] if name != row["policy"])
@@ -82,7 +68,9 @@ def best(table: pd.DataFrame, budget_mb: float, tie: Callable[[str, str], bool])
     if fitting.empty:
         row = table.sort_values("peak_bytes", kind="stable").iloc[0]
         size = megabytes(row["peak_bytes"])
-        return Answer(None, (), f"No policy fits {budget_mb:g} MB; the smallest, “{row['policy']}”, takes {size}.")
+        return Answer(
+            None, (), f"No policy fits {budget_mb:g} MB; the smallest, “{row['policy']}”, takes {size}."
+        )
     row = front(fitting, "peak_bytes", ranking_error(table)).iloc[-1]
     ties = tuple(name for name in fitting["policy"] if name != row["policy"] and tie(name, row["policy"]))
     words = f"Within {budget_mb:g} MB, “{row['policy']}” has the least GI error: {_figures(row)}"

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import numpy as np
+
 from kernels.metrics.meter import MAX_PATHS
 from sandbox import paths
 from sandbox.device.backend import use_backend
@@ -25,10 +27,12 @@ from sandbox.streaming.settings import Streaming
 from sandbox.study.keeping.folder import folder_path
 from sandbox.study.keeping.manifest import describe
 from sandbox.study.measuring.local import Crew, ThisProcess
-from sandbox.study.session import started
 from sandbox.study.plan import Plan
 from sandbox.study.runs import Policies, make_runs, named_policies
+from sandbox.study.session import started
 from sandbox.study.study import Study
+
+_LONG_STRIDE = 2.0  # metres a frame: faster than a car
 
 AnyPath = paths.Path | str | os.PathLike[str] | None
 
@@ -80,6 +84,7 @@ def compare(
             status.stage("checking the light")
             lighting, notes = choose_lighting(scene, routes[0][0], picture)
             release_resident(on_device(scene, routes[0][0].eye))
+        notes += _stride_note(routes)
         runs = make_runs(named, sweep, picture, streaming | {"fps": routes[0].fps})
         plan = Plan(scene, routes, lighting, runs, int(seeds), tags)
         with started(plan, describe(plan, notes), crew, target, numbered, status) as session:
@@ -92,6 +97,16 @@ def compare(
     for name, failure in study.failures.items():
         warnings.warn(f"policy {name!r} {failure}", PolicyWarning, stacklevel=2)
     return study
+
+
+def _stride_note(routes: tuple[paths.Path, ...]) -> list[str]:
+    strides = np.concatenate([np.linalg.norm(np.diff(path.eyes, axis=0), axis=1) for path in routes])
+    if len(strides) == 0 or np.median(strides) < _LONG_STRIDE:
+        return []
+    return [
+        f"The camera moves {np.median(strides):,.1f} m a frame, and flicker is between one frame and the "
+        "next; for the flicker of play, give a speed too."
+    ]
 
 
 def _checked_sweep(sweep: Any, settings: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +151,9 @@ def _paths(
     routes = []
     for path in listed:
         if not isinstance(path, paths.Path | str | os.PathLike | None):
-            raise InputError(f"expected a Path, a file or a name, not {type(path).__name__}; see sandbox.paths")
+            raise InputError(
+                f"expected a Path, a file or a name, not {type(path).__name__}; see sandbox.paths"
+            )
         if not isinstance(path, paths.Path):
             path = paths.from_spec(path, scene, frames=frames, speed=speed, fps=fps, fov=fov)
         if path.fps != fps:
@@ -147,5 +164,3 @@ def _paths(
     if not routes or not all(routes):
         raise InputError("there is no frame to measure")
     return tuple(routes)
-
-

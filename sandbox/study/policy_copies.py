@@ -48,7 +48,9 @@ def _source_of_part(part: Any) -> str:
 
 def pickled(policy: AnyPolicy, name: str) -> bytes:
     """With the code and the values that it uses from the user's own modules, which a worker may not have."""
-    own = set(_own_modules(policy)) - {sys.modules[name] for name in cloudpickle.list_registry_pickle_by_value()}
+    own = set(_own_modules(policy)) - {
+        sys.modules[name] for name in cloudpickle.list_registry_pickle_by_value()
+    }
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:

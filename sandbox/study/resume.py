@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from sandbox.study.keeping.folder import OtherStudy
 from sandbox.study.keeping.manifest import Manifest, first_difference
@@ -11,11 +12,9 @@ from sandbox.study.measuring.local import Machine
 from sandbox.study.measuring.player import Player, RunFailed
 from sandbox.study.plan import Plan, Run
 
-_SETTINGS = ("settings", "streaming")
-
 
 def stale_runs(old: Manifest, new: Manifest, plan: Plan, store: Store) -> list[str]:
-    """The runs that failed or never began, and have since been changed or dropped. Any other change raises OtherStudy."""
+    """Runs that failed or never began, and are now changed or dropped. Other changes raise OtherStudy."""
     if difference := first_difference(old["conditions"], new["conditions"]):
         raise OtherStudy(f"it holds another study: {difference}")
     failures, stale = store.failures(), []
@@ -31,13 +30,17 @@ def _change(name: str, old: Manifest, new: Manifest, plan: Plan, store: Store) -
     if name not in new["runs"]:
         return f"that one also has the policy {name!r}"
     before, now = old["runs"][name], new["runs"][name]
-    if difference := first_difference(*({key: run[key] for key in _SETTINGS} for run in (before, now))):
-        return f"for {name!r}, {difference.partition('.')[2]}"
+    if difference := first_difference(_settings(before), _settings(now)):
+        return f"for {name!r}, {difference}"
     # A user's code may depend on anything, so it is judged by what it does.
     unchanged = before["built_in"] and now["built_in"] and before["source"] == now["source"]
     if not unchanged and (found := next(_departures(plan, plan.runs[name], store.measurements(name)), None)):
-        return f"the policy {name!r} has been edited, or does not repeat: it streams frame {found.frame} otherwise"
+        return f"policy {name!r} was edited, or does not repeat: frame {found.frame} now streams otherwise"
     return None
+
+
+def _settings(run: dict[str, Any]) -> dict[str, Any]:
+    return run["settings"] | run["streaming"]
 
 
 def _departures(plan: Plan, run: Run, measurements: list[Measurement]) -> Iterator[Measurement]:
@@ -58,14 +61,16 @@ def joined_machines(old: Machine | None, new: Machine) -> Machine:
     if old is None:
         return new
     if old["backend"] != new["backend"]:
-        raise OtherStudy(f"the study was begun on {old['backend']}, and cannot be continued on {new['backend']}")
+        raise OtherStudy(
+            f"the study was begun on {old['backend']}, and cannot be continued on {new['backend']}"
+        )
     if old["code"] != new["code"]:
         raise OtherStudy("the study was begun with another version of the sandbox's code")
     return old | {"devices": sorted({*old["devices"], *new["devices"]})}
 
 
 def broken_chain(measurements: list[Measurement]) -> Failure | None:
-    """Each worker streams the path for itself, so a policy must do the same each time for its frames to fit."""
+    """Each worker streams the path for itself, so frames fit only if the policy does the same each time."""
     for last, measured in pairwise(measurements):
         follows = (last.path, last.frame + 1) == (measured.path, measured.frame)
         if follows and last.facts["history"][1] != measured.facts["history"][0]:

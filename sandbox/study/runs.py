@@ -20,7 +20,13 @@ from sandbox.study.policy_copies import is_built_in, pickled, source_of
 
 MAX_RUNS = 1000
 _STREAMING = [setting.name for setting in fields(Streaming)]
-_SWEPT_SETTINGS = ("spp", "bounces", "ray_length", "raster_error", *(name for name in _STREAMING if name != "fps"))
+_SWEPT_SETTINGS = (
+    "spp",
+    "bounces",
+    "ray_length",
+    "raster_error",
+    *(name for name in _STREAMING if name != "fps"),
+)
 
 Policies = AnyPolicy | str | Iterable[AnyPolicy | str] | Mapping[str, AnyPolicy | str]
 
@@ -85,7 +91,7 @@ def _run(
         else:
             settings = replace(settings, **{name: value})
     words = ", ".join(f"{name}={value_text(value)}" for name, value in parameters.items())
-    name = f"{family} ({words})" if words else family
+    name = family if not words else words if words.startswith(f"{family}=") else f"{family} ({words})"
     budgets = Streaming.of(defaults_of(policy) | streaming)
     copied = pickled(policy, name)
     return Run(name, family, parameters, copied, source_of(policy), is_built_in(policy), settings, budgets)

@@ -43,7 +43,8 @@ class Session:
             files.write_manifest(self.folder, self.manifest)
 
     def finish(self) -> Study:
-        plan, store, done, failed = self.plan, self.store, self.store.done(), set()
+        plan, store, done = self.plan, self.store, self.store.done()
+        failed: set[str] = set()
         places = [(path, frame) for path, cameras in enumerate(plan.paths) for frame in range(len(cameras))]
         missing = [place for place in places if any((name, *place) not in done for name in plan.runs)]
 

@@ -24,6 +24,16 @@ def squared(products: np.ndarray, light: np.ndarray, pixels: ArrayLike) -> np.nd
     return _relative(products.sum(axis=-1), light.sum(axis=-1), np.asarray(pixels), products.shape[-1])
 
 
+def unseen(sizes: np.ndarray, squares: np.ndarray, light: np.ndarray, pixels: ArrayLike) -> np.ndarray:
+    """The square that rare differences could hide.
+
+    If two seeds never differ in one pixel, all products are 0 and so is their spread. By the rule of three,
+    up to three such meetings were still to be expected, each of two differences of the usual size.
+    """
+    usual = squares.sum(axis=-1) / np.maximum(sizes.sum(axis=-1), 1e-300)
+    return _relative(3 * 2 * usual**2, light.sum(axis=-1), np.asarray(pixels), light.shape[-1])
+
+
 def root(square: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(square, 0)) + 0.0  # the sum makes -0 into 0
 
@@ -38,17 +48,21 @@ class Estimate:
 
     @classmethod
     def of_each(cls, products: np.ndarray, light: np.ndarray, pixels: np.ndarray) -> "Estimate":
-        # Leaving a seed out takes away its own row of products, and its part of the others', which is as much.
+        # Leaving a seed out takes away its own products, and its part of the others', which is as much.
         fewer = products.sum(axis=-1, keepdims=True) - 2 * products, light.sum(axis=-1, keepdims=True) - light
         without_seed = _relative(*fewer, pixels[..., None], products.shape[-1] - 1)
         return cls(squared(products, light, pixels), without_seed, np.empty((*pixels.shape, 0)))
 
     @classmethod
-    def of_all(cls, products: np.ndarray, light: np.ndarray, pixels: np.ndarray, paths: np.ndarray) -> "Estimate":
+    def of_all(
+        cls, products: np.ndarray, light: np.ndarray, pixels: np.ndarray, paths: np.ndarray
+    ) -> "Estimate":
         """Over all these frames, every pixel weighing the same. `paths` gives each frame's."""
         whole = cls.of_each(products.sum(axis=0), light.sum(axis=0), np.asarray(pixels.sum()))
         kept = [paths != path for path in np.unique(paths)]
-        rest = [squared(products[rows].sum(axis=0), light[rows].sum(axis=0), pixels[rows].sum()) for rows in kept]
+        rest = [
+            squared(products[rows].sum(axis=0), light[rows].sum(axis=0), pixels[rows].sum()) for rows in kept
+        ]
         return cls(whole.value, whole.without_seed, np.array(rest))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -58,13 +72,17 @@ class Estimate:
 
     @property
     def margin(self) -> np.ndarray:
-        """Paths have seeds of their own, so their spread holds the noise too; but few paths may agree by luck."""
+        """The paths' spread holds their noise too, as each has its own seeds; but few may agree by luck."""
         return np.maximum(_jackknife(self.without_seed), _jackknife(self.without_path))
 
-    def roots(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The figure, and the ends of its interval."""
+    def roots(self, unseen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The figure, and the ends of its interval, which reaches at least `unseen` above the square."""
         margin = np.where(np.isfinite(self.value), self.margin, 0)
-        return root(self.value), root(self.value - margin), root(self.value + margin)
+        return (
+            root(self.value),
+            root(self.value - margin),
+            root(np.maximum(self.value + margin, np.maximum(self.value, 0) + unseen)),
+        )
 
 
 def _jackknife(replicates: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from sandbox.study import answers
 from sandbox.study.answers import Answer
 from sandbox.study.keeping import folder as files
 from sandbox.study.keeping.manifest import Manifest
-from sandbox.study.keeping.rows import Snapshot
+from sandbox.study.keeping.rows import FIGURES, Snapshot
 from sandbox.study.keeping.store import Store
 from sandbox.study.showing.spreadsheets import write_csv
 from sandbox.study.tables import SUMMARY_COLUMNS, Figures
@@ -46,7 +46,9 @@ class Study:
         for name in manifest["runs"]:
             measured = store.measurements(name)
             complete = len(measured) == self.frame_count
-            self._status[name] = "done" if complete else f"unfinished: {len(measured)} of {self.frame_count} frames"
+            self._status[name] = (
+                "done" if complete else f"unfinished: {len(measured)} of {self.frame_count} frames"
+            )
             if failure := failures.get(name):
                 measured = [m for m in measured if (m.path, m.frame) < (failure.path, failure.frame)]
                 place = f"frame {failure.frame}" + f" of path {failure.path}" * (len(paths) > 1)
@@ -100,7 +102,9 @@ class Study:
 
     def _finished(self, policy: str) -> Figures:
         if policy not in self._status:
-            raise InputError(f"the study has no policy {policy!r}; it has {', '.join(map(repr, self._status))}")
+            raise InputError(
+                f"the study has no policy {policy!r}; it has {', '.join(map(repr, self._status))}"
+            )
         if self._status[policy] != "done":
             raise InputError(f"policy {policy!r} has no figures: {self._status[policy]}")
         return self._figures[policy]
@@ -117,9 +121,9 @@ class Study:
         return self._store.snapshots(policy)
 
     def tie(self, first: str, second: str, figure: str = "error") -> bool:
-        """Whether the interval of the difference between two policies, on the same seeds and paths, holds 0."""
-        if figure not in (known := ("error", "shadow_error", "flicker", "shadow_flicker")):
-            raise InputError(f"ties are of {', '.join(known)}, not {figure!r}")
+        """Whether the interval of their difference, on the same seeds and paths, holds 0."""
+        if figure not in FIGURES:
+            raise InputError(f"ties are of {', '.join(FIGURES)}, not {figure!r}")
         figure = answers.ranking_error(self.finished) if figure == "error" else figure
         gap = self._finished(first).estimate(figure) - self._finished(second).estimate(figure)
         return not abs(gap.value) > gap.margin
@@ -161,7 +165,9 @@ class Study:
         from sandbox.study.showing import plots
 
         if by not in (snapshots := self.snapshots(policy)):
-            raise InputError(f"policy {policy!r} has a worst frame by {' and '.join(snapshots)}, not by {by!r}")
+            raise InputError(
+                f"policy {policy!r} has a worst frame by {' and '.join(snapshots)}, not by {by!r}"
+            )
         return plots.worst_frame(policy, snapshots[by])
 
     def report(self, file: str | os.PathLike[str] = files.REPORT, *, max_error: float | None = None) -> Path:
@@ -185,7 +191,11 @@ class Study:
             self.write_outputs(path)
 
     def write_outputs(self, folder: Path, max_error: float | None = None) -> None:
-        for name, table in ((files.SUMMARY, self.table), (files.FRAMES, self.frames), (files.BLAME, self.blame())):
+        for name, table in (
+            (files.SUMMARY, self.table),
+            (files.FRAMES, self.frames),
+            (files.BLAME, self.blame()),
+        ):
             write_csv(folder / name, table)
         self.report(folder / files.REPORT, max_error=max_error)
 

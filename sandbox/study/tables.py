@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sandbox.study.keeping.rows import BLAME, COLUMNS, Measurement
-from sandbox.study.statistics import Estimate, root, squared
+from sandbox.study.statistics import Estimate, root, squared, unseen
 
 _STAGES = ["policy_seconds", "plan_seconds", "build_seconds"]
 _WORK = ["builds", "triangles_built", "tiles_built", "evictions", "bytes_loaded", "bytes_moved"]
@@ -26,7 +26,9 @@ class Figures:
         self._measurements = measurements
         self._facts = pd.DataFrame([measured.facts for measured in measurements])
         self._paths = np.array([measured.path for measured in measurements])
-        self._sums = dict(zip(COLUMNS, np.stack([m.sums for m in measurements]).transpose(2, 0, 1), strict=True))
+        self._sums = dict(
+            zip(COLUMNS, np.stack([m.sums for m in measurements]).transpose(2, 0, 1), strict=True)
+        )
         self._sums["darkening"] = self._sums["error"] - self._sums["leak"]
         self._pixels = self._facts["pixels"].to_numpy(float)
         self._later = self._facts["has_before"].to_numpy(bool)
@@ -40,18 +42,32 @@ class Figures:
     def _terms(self, figure: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self._sums[figure.removeprefix("absolute_")], self._light(figure), self._pixels
 
+    def _rows(self, figure: str) -> np.ndarray:
+        return self._later if figure.endswith("flicker") else np.ones_like(self._later)
+
     def estimate(self, figure: str) -> Estimate:
-        rows = self._later if figure.endswith("flicker") else np.ones_like(self._later)
-        return Estimate.of_all(*(terms[rows] for terms in self._terms(figure)), self._paths[rows])
+        rows = self._rows(figure)
+        products, light, pixels = (terms[rows] for terms in self._terms(figure))
+        return Estimate.of_all(products, light, pixels, self._paths[rows])
+
+    def _interval(self, figure: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        terms = self._sums[f"{figure}_sizes"], self._sums[f"{figure}_squares"], *self._terms(figure)[1:]
+        return self.estimate(figure).roots(unseen(*(term[self._rows(figure)].sum(axis=0) for term in terms)))
 
     def camera(self, path: int, frame: int) -> dict[str, Any] | None:
-        return next((m.facts["camera"] for m in self._measurements if (m.path, m.frame) == (path, frame)), None)
+        return next(
+            (m.facts["camera"] for m in self._measurements if (m.path, m.frame) == (path, frame)), None
+        )
 
     def frames(self) -> pd.DataFrame:
         """Each frame's figures are over that frame's own mean."""
         facts, ambient = self._facts, self._sums["ambient"].mean(axis=1)
         table: dict[str, Any] = {"path": self._paths, "frame": [m.frame for m in self._measurements]}
-        table["error"], table["error_low"], table["error_high"] = Estimate.of_each(*self._terms("error")).roots()
+        terms = self._terms("error")
+        hidden_square = unseen(self._sums["error_sizes"], self._sums["error_squares"], *terms[1:])
+        table["error"], table["error_low"], table["error_high"] = Estimate.of_each(*terms).roots(
+            hidden_square
+        )
         for figure in ("leak", "darkening", "shadow_error", "flicker", "shadow_flicker", "absolute_error"):
             table[figure] = root(squared(*self._terms(figure)))
         table["mean_error"] = _ratio(self._sums["signed"].mean(axis=1), ambient)
@@ -61,13 +77,15 @@ class Figures:
         times = [*_STAGES, "light_seconds"]
         hidden = ["has_before", "history", "camera", "rays", "nodes", "triangles_tested", *times]
         eyes = pd.DataFrame([camera["eye"] for camera in facts["camera"]], columns=["x", "y", "z"])
-        return pd.concat([pd.DataFrame(table), facts.drop(columns=hidden), eyes, facts[times].astype(float)], axis=1)
+        return pd.concat(
+            [pd.DataFrame(table), facts.drop(columns=hidden), eyes, facts[times].astype(float)], axis=1
+        )
 
     def summary(self) -> dict[str, Any]:
         """A path's first frame is left out of flicker, work and streaming's times: it starts from nothing."""
         facts, frames, row = self._facts, self.frames(), {}
         for figure in ("error", "shadow_error", "flicker"):
-            row[figure], row[f"{figure}_low"], row[f"{figure}_high"] = map(float, self.estimate(figure).roots())
+            row[figure], row[f"{figure}_low"], row[f"{figure}_high"] = map(float, self._interval(figure))
         for figure in ("leak", "darkening", "shadow_flicker", "absolute_error"):
             row[figure] = float(root(self.estimate(figure).value))
         ambient, later = self._sums["ambient"].mean(axis=1).sum(), frames[frames["frame"] > 0]

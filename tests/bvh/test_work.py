@@ -35,3 +35,13 @@ def test_a_ray_pays_for_little_of_a_large_tree_and_one_node_if_it_misses_all():
     assert (work_of(corners, origins, (0, 0, 1)) == (1, 0)).all()
     nodes, triangles = work_of(corners, origins, (0, 0, -1)).mean(axis=0)
     assert 3 < nodes < 100 and 0 < triangles < 200
+
+
+def test_every_build_of_a_scene_costs_rays_the_same():
+    """Enough triangles that threads share the first splits, with many equal centres."""
+    rng = np.random.default_rng(2)
+    corners = random_corners(rng, 30_000, 0.05).round(2)
+    corners = np.concatenate([corners, corners[:, ::-1], corners[:9000]])
+    origins = np.column_stack([rng.uniform(-1, 1, (3000, 2)), np.full(3000, 9)])
+    first, *others = (work_of(corners, origins, (0.01, 0.02, -1)) for _ in range(3))
+    assert first.any() and all((work == first).all() for work in others)

@@ -43,7 +43,9 @@ def held(folder: Path) -> Iterator[Manifest | None]:
     try:
         if (folder / MANIFEST).exists():
             yield read_manifest(folder)
-        elif taken := [name for name in (RESULTS, REPORT, SUMMARY, FRAMES, BLAME) if (folder / name).exists()]:
+        elif taken := [
+            name for name in (RESULTS, REPORT, SUMMARY, FRAMES, BLAME) if (folder / name).exists()
+        ]:
             raise OtherStudy(f"there is a {folder / taken[0]}, and no {MANIFEST} beside it")
         else:
             yield None

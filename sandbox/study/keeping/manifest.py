@@ -22,10 +22,18 @@ _ROOT = Path(__file__).parents[3]
 def describe(plan: Plan, notes: list[str]) -> Manifest:
     """Without `machine`, which is known once there is something to measure."""
     scene = plan.scene
-    content = scene.meshes, scene.instance_mesh, scene.transforms, scene.instance_names, sorted(scene.tags.items())
+    content = (
+        scene.meshes,
+        scene.instance_mesh,
+        scene.transforms,
+        scene.instance_names,
+        sorted(scene.tags.items()),
+    )
     conditions = {
         "scene": digest(content),
-        "paths": [{"frames": len(path), "fps": path.fps, "cameras": digest(path.rows)} for path in plan.paths],
+        "paths": [
+            {"frames": len(path), "fps": path.fps, "cameras": digest(path.rows)} for path in plan.paths
+        ],
         "lighting": plan.lighting,
         "seeds": plan.seeds,
         "tags": plan.tags,
@@ -54,7 +62,7 @@ def digest(value: Any, known: dict[int, str] | None = None) -> str:
     known = {} if known is None else known
     if isinstance(value, np.ndarray):
         hasher = hashlib.sha256(f"{value.dtype.str}{value.shape}".encode())
-        hasher.update(np.ascontiguousarray(value))
+        hasher.update(np.ascontiguousarray(value).data)
         return hasher.hexdigest()
     if is_dataclass(value):
         if id(value) not in known:  # many meshes share a material, and many materials a texture

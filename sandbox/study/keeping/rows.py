@@ -5,8 +5,15 @@ from typing import Any
 
 import numpy as np
 
-# The columns of a measurement's sums, each over the pixels. The first five hold Di (T - Di): see `statistics`.
-COLUMNS = ("error", "shadow_error", "flicker", "shadow_flicker", "leak", "signed", "ambient", "direct")
+# The columns of a measurement's sums over the pixels; see `statistics`. With D the difference of a figure:
+FIGURES = ("error", "shadow_error", "flicker", "shadow_flicker")
+COLUMNS = (
+    *FIGURES,  # Di (T - Di)
+    *(f"{figure}_sizes" for figure in FIGURES),  # |Di|
+    *(f"{figure}_squares" for figure in FIGURES),  # Di Di
+    *("leak", "signed"),  # the error's Di (T - Di) where the pixel is too bright; its Di
+    *("ambient", "direct"),  # the reference's luminance
+)
 # A piece's parts of the frame's summed squared error, and the middle of its box.
 BLAME = np.dtype([("instance", "<i4"), ("leak", "<f8"), ("darkening", "<f8"), ("centre", "<f8", 3)])
 PICTURES = ("left", "right", "signed", "map")

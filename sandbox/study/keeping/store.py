@@ -87,11 +87,15 @@ class Store:
         """All of these runs, and that any run has failed: each gets another try."""
         with self._explained(), self._database as database:
             for table in ("frames", "snapshots"):
-                database.executemany(f"DELETE FROM {table} WHERE run = ?", [(json.dumps(run),) for run in runs])
+                database.executemany(
+                    f"DELETE FROM {table} WHERE run = ?", [(json.dumps(run),) for run in runs]
+                )
             database.execute("DELETE FROM failures")
 
     def done(self) -> set[tuple[str, int, int]]:
-        return {(json.loads(run), *place) for run, *place in self._rows("SELECT run, path, frame FROM frames")}
+        return {
+            (json.loads(run), *place) for run, *place in self._rows("SELECT run, path, frame FROM frames")
+        }
 
     def measurements(self, run: str) -> list[Measurement]:
         """In order, and without snapshots."""
@@ -111,7 +115,9 @@ class Store:
     def snapshots(self, run: str) -> dict[str, Snapshot]:
         rows = self._rows("SELECT * FROM snapshots WHERE run = ? ORDER BY kind", json.dumps(run))
         return {
-            kind: Snapshot(kind, path, frame, score, json.loads(square), dict(zip(PICTURES, files, strict=True)))
+            kind: Snapshot(
+                kind, path, frame, score, json.loads(square), dict(zip(PICTURES, files, strict=True))
+            )
             for _, kind, path, frame, score, square, *files in rows
         }
 

@@ -84,7 +84,10 @@ class Bench:
         pieces, parts = self.meter.blame(len(streamer.source))
         worst = np.argsort(-parts.sum(axis=1), kind="stable")[:_BLAMED]
         pieces, rows = pieces[worst], np.zeros(len(worst), BLAME)
-        rows["instance"], rows["centre"] = streamer.source[pieces], streamer.catalog.bounds[pieces].mean(axis=1)
+        rows["instance"], rows["centre"] = (
+            streamer.source[pieces],
+            streamer.catalog.bounds[pieces].mean(axis=1),
+        )
         rows["leak"], rows["darkening"] = parts[worst].T
         return rows
 
@@ -99,7 +102,9 @@ class Bench:
 def resident_of(streamer: Streamer) -> Resident:
     scene, residents = streamer.scene, streamer.residents
     held = residents.held.take(residents.linked, axis=0)
-    is_subset = held[:, FIRST].max(initial=0) < len(scene.shapes.chains) and (held[:, SECOND] == NO_SHAPE).all()
+    is_subset = (
+        held[:, FIRST].max(initial=0) < len(scene.shapes.chains) and (held[:, SECOND] == NO_SHAPE).all()
+    )
     lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
     return Resident(residents.world, _owners(scene), bool(is_subset), lacks_emitters)
 

@@ -21,7 +21,7 @@ try:
 except ModuleNotFoundError:
     raise InputError('a cluster needs the dask extra: in the clone, pip install -e ".[dask]"') from None
 
-_PATIENCE = 120  # seconds to wait for a first worker
+_CONNECT_SECONDS, _PATIENCE = 10, 120  # to wait for the scheduler, and for a first worker
 _THIS_PROCESS = uuid.uuid4().hex
 
 
@@ -32,7 +32,7 @@ def connected(cluster: Any, backend: str) -> Iterator["Cluster"]:
         yield Cluster(cluster, backend)
         return
     try:
-        client = distributed.Client(cluster, set_as_default=False, timeout=10)
+        client = distributed.Client(cluster, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {cluster!r}: {error}") from error
     with client:
@@ -48,23 +48,27 @@ class Cluster:
             self._client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError:
             raise InputError(f"no worker has joined the Dask cluster in {_PATIENCE} s") from None
-        return self._client.submit(_describe, self._backend, (_THIS_PROCESS, os.getpid()), pure=False).result()
+        return self._client.submit(
+            _describe, self._backend, (_THIS_PROCESS, os.getpid()), pure=False
+        ).result()
 
     def measure(self, plan: Plan, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
-        client, name, tasks = self._client, f"sandbox-{uuid.uuid4().hex}", enumerate(tasks)
+        client, name, numbered = self._client, f"sandbox-{uuid.uuid4().hex}", enumerate(tasks)
         # The scheduler hands a plugin to workers that join later too, such as one that replaces a dead one.
         client.register_plugin(_Study(pickle.dumps(plan, 5), self._backend), name=name)
         pending = distributed.as_completed(loop=client.loop)
         try:
             while True:
                 room = 2 * max(len(client.nthreads()), 1) - pending.count()
-                for number, task in islice(tasks, max(room, 0)):
+                for number, task in islice(numbered, max(room, 0)):
                     pending.add(client.submit(_measure, name, task, key=f"{name}-{number}", priority=-number))
                 if pending.is_empty():
                     return
                 yield next(pending).result()
         except distributed.KilledWorker as error:
-            raise InputError(f"one frame has brought down several workers; their logs say why: {error}") from error
+            raise InputError(
+                f"one frame has brought down several workers; their logs say why: {error}"
+            ) from error
         finally:
             with suppress(OSError, RuntimeError):  # the scheduler may be gone
                 client.cancel(list(pending.futures))
@@ -83,12 +87,15 @@ def _on_own_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _describe(backend: str, caller: tuple[str, int]) -> Machine:
     if caller == (_THIS_PROCESS, os.getpid()):
-        raise InputError("Dask's workers must be processes of their own; make the cluster with processes=True")
+        raise InputError(
+            "Dask's workers must be processes of their own; make the cluster with processes=True"
+        )
     return _on_own_thread(describe_machine, backend)
 
 
 def _measure(name: str, task: Task) -> Outcome:
-    return _on_own_thread(distributed.get_worker().plugins[name].measure, task)
+    study: Any = distributed.get_worker().plugins[name]
+    return _on_own_thread(study.measure, task)
 
 
 class _Study(distributed.WorkerPlugin):

@@ -19,7 +19,9 @@ def take_gpu() -> None:
     folder = platformdirs.user_cache_path("gi-sandbox", False, ensure_exists=True)
     for place in range(64 * len(gpus)):
         gpu = gpus[place % len(gpus)]
-        lock = filelock.FileLock(folder / f"{platform.node()}-{gpu.replace('/', '-')}-{place // len(gpus)}.lock")
+        lock = filelock.FileLock(
+            folder / f"{platform.node()}-{gpu.replace('/', '-')}-{place // len(gpus)}.lock"
+        )
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -33,6 +35,8 @@ def _visible() -> list[str]:
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         return os.environ["CUDA_VISIBLE_DEVICES"].replace(",", " ").split()
     if program := shutil.which("nvidia-smi"):  # asking the driver would start CUDA
-        done = subprocess.run([program, "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
+        done = subprocess.run(
+            [program, "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True
+        )
         return done.stdout.split() if done.returncode == 0 else []
     return []

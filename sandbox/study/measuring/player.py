@@ -37,6 +37,7 @@ class Player:
             self.streamer = Streamer(plan.scene, policy, tags=plan.tags, **asdict(run.streaming))
         self._waits = np.zeros(len(self.streamer.source), int)  # frames that each piece has waited so far
         self._waiting = np.empty(0, int)
+        self._decided: tuple[bool, bool] | RunFailed | None = None
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
@@ -57,7 +58,20 @@ class Player:
             self.apply()
 
     def decide(self) -> tuple[bool, bool]:
-        """Gives whether the last frame's residency is there to be traced, and whether it is about to change."""
+        """Gives whether the last frame's residency is there to be traced, and whether it is about to change.
+
+        Until `apply`, calling it again gives or raises the same.
+        """
+        if self._decided is None:
+            try:
+                self._decided = self._decide()
+            except RunFailed as failure:
+                self._decided = failure
+        if isinstance(self._decided, RunFailed):
+            raise self._decided
+        return self._decided
+
+    def _decide(self) -> tuple[bool, bool]:
         streamer = self.streamer
         last = streamer.residents if self.frame else None
         with self._blamed():
@@ -76,15 +90,15 @@ class Player:
         plan, changed, before = self._decision.plan, self._changed, self.history
         hasher = hashlib.sha256(f"{before} {record.bytes_loaded} {record.wanted_bytes}".encode())
         for array in (plan.pieces[changed], plan.held[changed], plan.blends[changed], plan.waiting, plan.cut):
-            hasher.update(np.append(array, -2).astype("<i8"))
-        self.frame, self.history = self.frame + 1, hasher.hexdigest()[:32]
+            hasher.update(np.append(array, -2).astype("<i8").tobytes())
+        self.frame, self.history, self._decided = self.frame + 1, hasher.hexdigest()[:32], None
 
         waits = self._waits[plan.waiting] + 1
         self._waits[self._waiting] = 0
         self._waits[plan.waiting], self._waiting = waits, plan.waiting
         facts = {name: int(value) for name, value in vars(record).items() if name not in ("frame", "seconds")}
         return facts | {
-            "shading_bytes": self.streamer.scene.full_shading_bytes,  # whatever levels other policies have made
+            "shading_bytes": self.streamer.scene.full_shading_bytes,  # whatever levels others have made
             "longest_wait": int(waits.max(initial=0)),
             **{f"{stage}_seconds": seconds for stage, seconds in record.seconds.items()},
             "history": [before, self.history],

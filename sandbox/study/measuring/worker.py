@@ -2,7 +2,8 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -36,24 +37,28 @@ class Worker:
         self._players: dict[str, Player] = {}
 
     def close(self) -> None:
+        self._photographer.close()
         self._bench.close()
 
     def measure(self, path: int, frame: int, names: Sequence[str]) -> list[Measurement | Failure]:
         self._players = {name: p for name, p in self._players.items() if p.path == path and p.frame <= frame}
         results: list[Measurement | Failure] = []
         # Runs that cut the scene alike, and light it alike, come together to share a reference.
-        for run in sorted((self._plan.runs[name] for name in names), key=_sharing):
+        runs = sorted((self._plan.runs[name] for name in names), key=_sharing)
+        for run, following in zip_longest(runs, runs[1:]):
             try:
                 if run.name not in self._players:
                     self._players[run.name] = Player(self._plan, run, path)
                 self._players[run.name].go_to(frame)
-                results.append(self._measure(run, self._players[run.name]))
+                after = self._players.get(following.name) if following else None
+                results.append(self._measure(run, self._players[run.name], after))
             except RunFailed as failure:
                 self._players.pop(run.name, None)
                 results.append(Failure(run.name, path, failure.frame, failure.message))
+        self._photographer.finish()
         return results
 
-    def _measure(self, run: Run, player: Player) -> Measurement:
+    def _measure(self, run: Run, player: Player, following: Player | None) -> Measurement:
         bench, meter, streamer = self._bench, self._bench.meter, player.streamer
         path, frame = player.path, player.frame
         has_before, changes = player.decide()
@@ -65,7 +70,11 @@ class Worker:
         if compiled:
             facts["build_seconds"] = None
         resident = resident_of(streamer)
-        sums = np.column_stack([meter.trace_now(resident, has_before and changes), bench.light[:, :2]])
+        meter.trace_now(resident)
+        if following and following.frame == frame > 0:  # the next policy thinks while a GPU traces
+            with suppress(RunFailed):
+                following.decide()
+        sums = np.column_stack([meter.sums(has_before and changes), bench.light[:, :2]])
         blame = bench.blame(streamer)
         camera = self._plan.paths[path][frame]
         facts |= dict(zip(("rays", "nodes", "triangles_tested"), meter.work(resident.world), strict=True)) | {
@@ -76,7 +85,7 @@ class Worker:
             "camera": vars(camera),
         }
         measured = Measurement(run.name, path, frame, facts, sums, blame)
-        measured.snapshots = self._photographer(measured, streamer)
+        self._photographer.take(measured, streamer)
         return measured
 
 

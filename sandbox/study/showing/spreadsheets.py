@@ -10,7 +10,9 @@ from sandbox.formats.output import write_atomically
 
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run a cell that starts with one of these signs as a formula."""
-    risky = isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell[:1] in ("\t", "\r"))
+    risky = isinstance(cell, str) and (
+        cell.lstrip().startswith(("=", "+", "-", "@")) or cell[:1] in ("\t", "\r")
+    )
     return f"'{cell}" if risky else cell
 
 
