@@ -1,6 +1,7 @@
 """`python -m benchmarks.compare`: what a study costs, beside plain runs of the same path."""
 
 import argparse
+import contextlib
 import time
 
 import sandbox
@@ -27,9 +28,10 @@ path, lighting = sandbox.paths.walk(world, frames=frames), sandbox.Lighting()
 
 def study_seconds(policies: list[str], cameras: sandbox.paths.Path) -> float:
     began = time.perf_counter()
-    study = sandbox.compare(
-        world, policies, cameras, lighting=lighting, size=size, seeds=seeds, progress=False
-    )
+    with contextlib.redirect_stdout(None):  # its notes
+        study = sandbox.compare(
+            world, policies, cameras, lighting=lighting, size=size, seeds=seeds, progress=False
+        )
     assert (study.table["status"] == "done").all()
     return time.perf_counter() - began
 

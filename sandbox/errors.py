@@ -19,3 +19,8 @@ def json_excerpt(value: object) -> str:
     """A value of a JSON file, short enough for a message."""
     text = json.dumps(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def encodable(text: str) -> str:
+    """A name from a file may hold lone surrogates, which UTF-8 cannot. They are written as escapes."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -9,13 +9,22 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rendering.md", "docs/streaming.md"])
-def test_a_pages_examples_make_a_lit_picture(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(page):
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
     names = {}
     exec(code.replace('"data/', f'"{ROOT.as_posix()}/data/'), names)
-    assert names["picture"].linear.mean() > 0.01
+    return names
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/rendering.md", "docs/streaming.md"])
+def test_a_pages_examples_make_a_lit_picture(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_examples(page)["picture"].linear.mean() > 0.01
+
+
+def test_the_example_of_compare_keeps_a_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_examples("docs/compare.md")["table"]["error"][:3].is_monotonic_decreasing
 
 
 @pytest.mark.parametrize("notebook", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)

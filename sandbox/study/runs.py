@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, encodable
 from sandbox.frames.settings import Settings
 from sandbox.policies import AnyPolicy, Both, Either, FromFile, defaults_of, parse
 from sandbox.policies.request import name_of
@@ -41,7 +41,7 @@ def named_policies(policies: Policies) -> dict[str, AnyPolicy]:
     if not pairs:
         raise InputError("there is no policy to compare")
     _refuse_twins([name for name, _ in pairs])
-    return {name: parse(policy) for name, policy in pairs}
+    return {encodable(name): parse(policy) for name, policy in pairs}
 
 
 def _label(policy: Any) -> str:

@@ -12,13 +12,13 @@ from study_scenes import compare, only, roofed, street
 from sandbox import InputError, Lighting, Scene, paths
 
 MARKUP = '</script><img src=x onerror="document.title=1">&amp;{{7*7}}'
-FORMULA, MATHS = '=HYPERLINK("x"),\r\n1', "_$\\frac{$ 街 \udc80"
+FORMULA, MATHS = '=HYPERLINK("x"),\r\n1', "_$\\frac{$ 街"
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     plain = street()
-    names = ["ground", *[f"@{MARKUP}"] * 16]
+    names = ["ground", *[f"@{MARKUP}\udc80"] * 16]
     scene = Scene(plain.meshes, plain.instance_mesh, plain.transforms, names, name=f"</title>{MARKUP}")
     policies = {MARKUP: "radius:12", FORMULA: only(0), MATHS: "radius:4", "all": "all"}
     path = paths.waypoints([(0, 1.6, 4), (0, 1.6, -9)], frames=8)
@@ -55,7 +55,7 @@ def test_names_stay_text_in_the_page(page, study):
     assert page.title() == f"Streaming policies in </title>{MARKUP}"
     assert page.inner_text("#verdict").split() == study.verdict().sentence.split()
     assert page.locator("#summary tbody th").first.text_content() == MARKUP
-    assert page.locator(".blame td.text").first.text_content() == f"@{MARKUP}"
+    assert page.locator(".blame td.text").first.text_content() == f"@{MARKUP}\\udc80"
     assert page.locator("svg text", has_text="_$\\frac{$ 街").count() == 2
     assert page.locator("script").count() == 1 and page.locator("img[onerror]").count() == 0
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
@@ -99,10 +99,10 @@ def test_names_stay_text_in_csv_files(study):
         with (study.folder / name).open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
-    expected = [MARKUP, f"'{FORMULA}", MATHS.replace("\udc80", "\\udc80"), "all"]
+    expected = [MARKUP, f"'{FORMULA}", MATHS, "all"]
     assert [row["policy"] for row in rows("summary.csv")] == expected
     assert [row["policy"] for row in rows("frames.csv")][::8] == expected
-    assert rows("blame.csv")[0]["name"] == f"'@{MARKUP}"
+    assert rows("blame.csv")[0]["name"] == f"'@{MARKUP}\\udc80"
     assert [float(row["error"]) for row in rows("summary.csv")] == study.table["error"].tolist()
 
 

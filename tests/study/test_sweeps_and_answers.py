@@ -40,12 +40,12 @@ def test_a_sweep_gives_what_the_policies_give_one_by_one(radii):
 
 
 @pytest.mark.parametrize(
-    ("name", "values"), [("tile_size", [20, 200]), ("bounces", [0, 2]), ("latency", [0, 2])]
+    ("name", "values"), [("tile_size", [20, 200]), ("bounces", [0, 2]), ("hysteresis", [0, 30])]
 )
 def test_a_sweep_of_a_setting_gives_what_separate_studies_give(name, values):
-    swept = down_the_street(["radius:12", "all"], 6, sweep={name: values}).table
+    swept = down_the_street(["radius:12", "all"], 20, sweep={name: values}).table
     for place, value in enumerate(values):
-        alone = without_times(down_the_street("radius:12", 6, **{name: value}).table).iloc[0].drop("policy")
+        alone = without_times(down_the_street("radius:12", 20, **{name: value}).table).iloc[0].drop("policy")
         assert swept.iloc[place][alone.index].equals(alone)
     assert not without_times(swept).iloc[0, 3:].equals(without_times(swept).iloc[1, 3:])
     assert (swept["error"][2:] == 0).all()

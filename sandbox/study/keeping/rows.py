@@ -1,5 +1,6 @@
 """What measuring one policy on one frame gives."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,7 +25,8 @@ class Snapshot:
     """A run's worst frame by `error` or by `flicker`. Pictures are the bytes of JPEG files.
 
     Left is the reference, or the last frame's residency; right is the policy. `signed` is grey: 128 for no
-    difference, and 127 more or less for the root of one as large as the reference's mean.
+    difference, and 127 more or less for one of `full_scale` times the reference's mean. Between
+    them it follows the root.
     """
 
     kind: str
@@ -33,6 +35,11 @@ class Snapshot:
     score: float
     map_square: list[float]  # the least x and z on the map, and its width in metres
     pictures: dict[str, bytes]
+
+    @property
+    def full_scale(self) -> int:
+        """Mostly 1, so that maps can be compared."""
+        return 4 ** math.ceil(math.log(1.5 * self.score, 4)) if 1 < 1.5 * self.score < math.inf else 1
 
 
 def rank(score: float, path: int, frame: int) -> tuple[float, int, int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, encodable
 from sandbox.study.keeping.rows import BLAME, COLUMNS, PICTURES, Failure, Measurement, Snapshot, rank
 
 _TABLES = """
@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS instances (number INTEGER PRIMARY KEY, name);
 
 
 class Store:
-    """In this file, or else in memory. Names are kept as JSON, which holds any Python string."""
+    """In this file, or else in memory."""
 
     def __init__(self, file: Path | None = None) -> None:
         self._file = file
@@ -61,18 +61,18 @@ class Store:
     def add(self, results: Sequence[Measurement | Failure], instance_names: Sequence[str]) -> None:
         with self._explained(), self._database as database:
             for result in results:
-                run, place = json.dumps(result.run), (result.path, result.frame)
+                run, place = result.run, (result.path, result.frame)
                 if isinstance(result, Failure):
                     earlier = self._rows("SELECT path, frame FROM failures WHERE run = ?", run)
                     if not earlier or place < earlier[0]:
-                        row = (run, *place, json.dumps(result.message))
+                        row = (run, *place, encodable(result.message))
                         database.execute("REPLACE INTO failures VALUES (?, ?, ?, ?)", row)
                     continue
                 blobs = result.sums.astype("<f8").tobytes(), result.blame.tobytes()
                 row = (run, *place, json.dumps(result.facts), *blobs)  # type: ignore[assignment]
                 database.execute("REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", row)
                 numbers = np.unique(result.blame["instance"]).tolist()
-                names = [(number, json.dumps(instance_names[number])) for number in numbers]
+                names = [(number, encodable(instance_names[number])) for number in numbers]
                 database.executemany("INSERT OR IGNORE INTO instances VALUES (?, ?)", names)
                 for snapshot in result.snapshots:
                     self._offer(run, snapshot)
@@ -87,15 +87,11 @@ class Store:
         """All of these runs, and that any run has failed: each gets another try."""
         with self._explained(), self._database as database:
             for table in ("frames", "snapshots"):
-                database.executemany(
-                    f"DELETE FROM {table} WHERE run = ?", [(json.dumps(run),) for run in runs]
-                )
+                database.executemany(f"DELETE FROM {table} WHERE run = ?", [(run,) for run in runs])
             database.execute("DELETE FROM failures")
 
     def done(self) -> set[tuple[str, int, int]]:
-        return {
-            (json.loads(run), *place) for run, *place in self._rows("SELECT run, path, frame FROM frames")
-        }
+        return set(self._rows("SELECT run, path, frame FROM frames"))
 
     def measurements(self, run: str) -> list[Measurement]:
         """In order, and without snapshots."""
@@ -109,11 +105,11 @@ class Store:
                 np.frombuffer(sums, "<f8").reshape(-1, len(COLUMNS)),
                 np.frombuffer(blame, BLAME),
             )
-            for path, frame, facts, sums, blame in self._rows(query, json.dumps(run))
+            for path, frame, facts, sums, blame in self._rows(query, run)
         ]
 
     def snapshots(self, run: str) -> dict[str, Snapshot]:
-        rows = self._rows("SELECT * FROM snapshots WHERE run = ? ORDER BY kind", json.dumps(run))
+        rows = self._rows("SELECT * FROM snapshots WHERE run = ? ORDER BY kind", run)
         return {
             kind: Snapshot(
                 kind, path, frame, score, json.loads(square), dict(zip(PICTURES, files, strict=True))
@@ -122,8 +118,7 @@ class Store:
         }
 
     def failures(self) -> dict[str, Failure]:
-        rows = [(json.loads(run), *rest) for run, *rest in self._rows("SELECT * FROM failures")]
-        return {run: Failure(run, path, frame, json.loads(message)) for run, path, frame, message in rows}
+        return {row[0]: Failure(*row) for row in self._rows("SELECT * FROM failures")}
 
     def instance_name(self, number: int) -> str:
-        return json.loads(self._rows("SELECT name FROM instances WHERE number = ?", number)[0][0])
+        return self._rows("SELECT name FROM instances WHERE number = ?", number)[0][0]

@@ -49,8 +49,8 @@ class Photographer:
                 (left.read(), bench.picture("now").read()),
                 bench.meter.signed(COLUMNS.index(kind)),
             )
-            mean = light.mean() / max(pixels, 1)
-            self._jobs.append(self._darkroom.submit(self._develop, snapshot, streamer, shown, signed, mean))
+            scale = snapshot.full_scale * light.mean() / max(pixels, 1)
+            self._jobs.append(self._darkroom.submit(self._develop, snapshot, streamer, shown, signed, scale))
 
     def finish(self) -> None:
         while self._jobs:
@@ -62,7 +62,7 @@ class Photographer:
         streamer: Streamer,
         shown: Sequence[np.ndarray],
         signed: np.ndarray,
-        mean: float,
+        scale: float,
     ) -> None:
         path = self._plan.paths[snapshot.path]
         if self._maps.get(streamer.scene, (None,))[0] != snapshot.path:
@@ -71,15 +71,15 @@ class Photographer:
         chart = self._maps[streamer.scene][1]
         chart.clear_legend()
         pictures = [Image.frombuffer("RGBX", self._size, words, "raw", "RGBX", 0, 1) for words in shown]
-        pictures += [_grey(signed, mean), Image.fromarray(chart.of_streamer(streamer, path[snapshot.frame]))]
+        pictures += [_grey(signed, scale), Image.fromarray(chart.of_streamer(streamer, path[snapshot.frame]))]
         snapshot.map_square = [*chart.corner.tolist(), chart.pixels / chart.scale]
         snapshot.pictures = dict(zip(PICTURES, map(encode_jpeg, pictures), strict=True))
 
 
-def _grey(differences: np.ndarray, mean: float) -> Image.Image:
+def _grey(differences: np.ndarray, scale: float) -> Image.Image:
     """Blurred by a pixel, since single paths would show as specks."""
     shares = gaussian_filter(differences, 1.0, truncate=2) / np.float32(
-        mean or np.abs(differences).max() or 1
+        scale or np.abs(differences).max() or 1
     )
     codes = 128.5 + 127 * np.copysign(np.sqrt(np.abs(shares).clip(0, 1)), shares)
     return Image.fromarray(codes.astype(np.uint8))

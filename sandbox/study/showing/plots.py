@@ -61,7 +61,7 @@ def trade_off(study: "Study", x: str, y: str, given_axes: Any) -> Figure:
     size = 5.2 + _legend_width([*lines, "Pareto front"]), max(3.8, 0.18 * min(len(lines), _LEGEND_ROWS) + 0.5)
     axes: Any = given_axes or style.new_figure(*size).subplots()
     handles, spans = [], [_numbers(table, y)]
-    for label, rows in lines.items():
+    for number, (label, rows) in enumerate(lines.items()):
         part, look = table.loc[rows], looks[label]
         xs, ys, bars = _numbers(part, x), _numbers(part, y), None
         if f"{y}_low" in part:
@@ -73,15 +73,16 @@ def trade_off(study: "Study", x: str, y: str, given_axes: Any) -> Figure:
         handles.append(axes.errorbar(xs, ys, bars, markersize=4.5, lw=1.2, capsize=2.5, **drawn).lines[0])
         for row, point in zip(rows, zip(xs, ys, strict=True), strict=True):
             if marks[row] and sum(map(bool, marks.values())) <= _MOST_LABELS:
-                axes.annotate(
-                    marks[row], point, (4, 4), textcoords="offset points", size=7, color=look["colour"]
-                )
+                offset, side = ((-4, -9), "right") if number % 2 == 0 else ((4, 4), "left")  # lines run close
+                text = {"textcoords": "offset points", "ha": side, "size": 7, "color": look["colour"]}
+                axes.annotate(marks[row], point, offset, **text)
     labels = list(lines)
     if x in ("mean_bytes", "peak_bytes") and len(table) > 1:
         best = front(table, x, y)
         xs, ys = _numbers(best, x), _numbers(best, y)
         handles += axes.step(xs, ys, where="post", color="#b4b4b4", lw=4, alpha=0.5, zorder=1)
         labels.append("Pareto front")
+    axes.margins(0.07)
     style.fit_scale(axes, "x", _numbers(table, x))
     style.fit_scale(axes, "y", np.concatenate(spans))
     axes.set(xlabel=column(x).label, ylabel=column(y).label)
@@ -145,10 +146,8 @@ def worst_frame(policy: str, snapshot: Snapshot) -> Figure:
     bar = figure.colorbar(
         cm.ScalarMappable(colors.Normalize(), style.SIGNED), panels[2].inset_axes((1.03, 0, 0.04, 1))
     )
-    ticks = style.SIGNED_TICKS
-    bar.set_ticks(
-        [*map(style.signed_place, ticks)], labels=[f"{share:+.0%}" if share else "0" for share in ticks]
-    )
+    ticks = style.signed_ticks(snapshot)
+    bar.set_ticks(list(ticks), labels=list(ticks.values()))
     figure.suptitle(
         f"{short(policy)}, frame {snapshot.frame}" + f" of path {snapshot.path}" * bool(snapshot.path)
     )

@@ -68,7 +68,6 @@ def page(study: "Study", verdict: Answer) -> str:
         steps=_steps(study, ranked),
         plots={} if finished.empty else _plots(study),
         signed_scale=_colour_bar(style.SIGNED),
-        signed_ticks=[(style.signed_place(share), share) for share in style.SIGNED_TICKS],
         path_scale=_colour_bar(_PATH_COLOURS),
         shading=finished["shading_bytes"].max(),
         css=(_HERE / "report.css").read_text("utf-8"),
@@ -130,6 +129,7 @@ def _view(snapshot: Snapshot, frames: pd.DataFrame, blame: pd.DataFrame) -> dict
         },
         "dots": list(zip(places.tolist(), shades, frames["frame"], values, strict=True)),
         "marks": marks.tolist()[:5],
+        "ticks": style.signed_ticks(snapshot),
         "top": top,
     }
 

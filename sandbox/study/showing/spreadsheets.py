@@ -21,4 +21,4 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     text = table.assign(**{name: table[name].map(_as_text) for name in texts}).to_csv(
         index=False, lineterminator="\r\n"
     )
-    write_atomically(path, lambda file: file.write_bytes(text.encode("utf-8", "backslashreplace")))
+    write_atomically(path, lambda file: file.write_bytes(text.encode()))

@@ -13,12 +13,13 @@ import numpy as np
 from matplotlib import colors, figure, ticker
 from PIL import Image
 
+from sandbox.study.keeping.rows import Snapshot
+
 # Okabe and Ito's colours, which survive colour blindness, and then more.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c6d31", "#7b3fa0")
 _MARKERS = "osD^vPX<>hp"
 _DASHES = ("-", "--", ":", "-.")
 SIGNED = mpl.colormaps["RdBu_r"]
-SIGNED_TICKS = (-1, -0.25, -0.05, 0, 0.05, 0.25, 1)
 _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -95,7 +96,7 @@ def fit_scale(axes: Any, which: str, values: np.ndarray, decades: float = 4) -> 
             set_limits(-0.03 * top, 1.08 * top)
         return
     least = max(positive.min(), positive.max() / 10**decades)
-    steps = (1, 2, 5) if positive.max() < 10 ** (decades - 1.5) * least else (1,)
+    steps = (1, 2, 5) if positive.max() < min(300, 10 ** (decades - 0.7)) * least else (1,)
     if least > values.min():
         foot = 10.0 ** math.floor(math.log10(least))
         set_scale("symlog", linthresh=foot, linscale=0.5)
@@ -119,6 +120,9 @@ def signed_colours(codes: np.ndarray) -> np.ndarray:
     return SIGNED((np.arange(256) - 1) / 254, bytes=True)[:, :3].take(codes, axis=0)
 
 
-def signed_place(share: float) -> float:
-    """Where a difference lies along the colour map, from 0 to 1."""
-    return 0.5 + 0.5 * math.copysign(math.sqrt(abs(share)), share)
+def signed_ticks(snapshot: Snapshot) -> dict[float, str]:
+    """Labels for places along the colour map, from 0 to 1. Against a black reference there is no scale."""
+    if math.isinf(snapshot.score):
+        return {0: "darker", 0.5: "0", 1: "brighter"}
+    places = {0.5 + 0.5 * math.copysign(abs(x) ** 0.5, x): x for x in (-1, -0.25, -0.05, 0, 0.05, 0.25, 1)}
+    return {place: f"{x * snapshot.full_scale:+.0%}" if x else "0" for place, x in places.items()}
