@@ -7,10 +7,13 @@ from sandbox.errors import InputError, PolicyWarning, SceneWarning
 from sandbox.formats import load
 from sandbox.frames.settings import Settings
 from sandbox.policies.request import ABSENT, Request
+from sandbox.scene.animation import Pose
 from sandbox.scene.camera import Camera
+from sandbox.scene.light import Light
 from sandbox.scene.lighting import Gradient, Lamp, Lighting
 from sandbox.scene.material import Material, Texture
 from sandbox.scene.mesh import Mesh
+from sandbox.scene.rig import Rig
 from sandbox.scene.scene import Scene
 from sandbox.streaming.settings import Streaming
 
@@ -47,14 +50,17 @@ __all__ = [
     "Image",
     "InputError",
     "Lamp",
+    "Light",
     "Lighting",
     "Material",
     "Mesh",
     "Picture",
     "PolicyWarning",
+    "Pose",
     "RayCaster",
     "Renderer",
     "Request",
+    "Rig",
     "Scene",
     "SceneWarning",
     "Settings",

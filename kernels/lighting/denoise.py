@@ -138,6 +138,8 @@ def _reproject(
     for pixel in range(width * height):
         here = now.guides[pixel]
         here[0:3] += eye_motion
+        if gbuffer.has_shifts:
+            here[0:3] += gbuffer.shifts[pixel]
         at = vec2(pixel % width, pixel // width) + unpack_motion(gbuffer.words[pixel])
         signal, frames, total = ti.Vector([0.0] * 8), 0.0, 0.0
         for corner in range(ti.select(here[3] > 0, 4, 0)):

@@ -1,6 +1,6 @@
 """The GBuffer: the surface of each pixel's triangle, shaded once whatever the overdraw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from kernels.core.view import Projection, View, pixel_direction, project, projec
 from kernels.launch import func, kernel
 from kernels.raster import packing
 from kernels.raster.clusters import DrawList
+from kernels.raster.motion import Past, shift_to_past
 from kernels.raster.rasterise import Rasteriser, visible_triangle
-from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec4
+from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
 
 # Where `unpack_channels` puts each one in a pixel's row.
 CHANNELS = {
@@ -38,23 +39,29 @@ class GBuffer:
     words: Array  # see `packing`
     anchors: Array  # where rays start, and the bits of the triangle's packed normal
     sources: Array  # of its draw, as in `DrawList`
+    has_shifts: int = False
+    shifts: Array = field(default_factory=lambda: Array.in_planes(0, width=3))  # to where each point was
 
 
 class GBufferPass:
     def __init__(self, geometry: Geometry, materials: Materials, draws: DrawList, pixels: int) -> None:
         self.scene = geometry, materials, draws
-        self._rasteriser = Rasteriser(draws, pixels)
+        self._rasteriser, self._still = Rasteriser(draws, pixels), Past()
         self._gbuffer = GBuffer(
             Array.in_planes(pixels, np.int32, width=8),
             Array.in_planes(pixels, width=4),
             Array.in_planes(pixels, np.int32, width=4),
         )
 
-    def __call__(self, view: View, previous: Projection, seed: int) -> GBuffer:
+    def __call__(self, view: View, previous: Projection, seed: int, past: Past | None = None) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""
         visibility = self._rasteriser.draw(*self.scene[:2], view, seed)
-        _fill_gbuffer(*self.scene, view, previous, visibility, self._gbuffer)
-        return self._gbuffer
+        gbuffer, past = self._gbuffer, past or self._still
+        gbuffer.has_shifts = past.has_moved
+        if past.has_moved and gbuffer.shifts.length == 0:
+            gbuffer.shifts = Array.in_planes(gbuffer.words.length, width=3)
+        _fill_gbuffer(*self.scene, view, previous, past, visibility, gbuffer)
+        return gbuffer
 
 
 @func
@@ -91,13 +98,14 @@ def _fill_gbuffer(
     draws: DrawList,
     view: View,
     previous: Projection,
+    past: Past,
     visibility: Array,
     gbuffer: GBuffer,
 ) -> None:
     for pixel in range(view.width * view.height):
         word, direction = visibility[pixel], pixel_direction(view, pixel)
         now, before = project_direction(view.projection, direction), project_direction(previous, direction)
-        words = ti.Vector([0] * 8)
+        words, shift = ti.Vector([0] * 8), vec3(0.0)
         if word != 0:
             draw, triangle = visible_triangle(draws, word)
             instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
@@ -112,12 +120,15 @@ def _fill_gbuffer(
             mask = packing.SURFACE | ti.select(flags_of(materials, corners[3]) & MASKED, packing.CUT_OUT, 0)
             mask |= ti.select(s.metallic + s.specular.sum() > 0, packing.GLOSSY, 0)
             mask |= ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0)
-            before += project(previous, view.projection.eye) / depth
+            shift = shift_to_past(geometry, past, instance, corners, weights)
+            before += (project(previous, view.projection.eye) + project_direction(previous, shift)) / depth
             words = packing.pack(s, mask, depth)
             gbuffer.sources[pixel] = draws.sources[draw]
             gbuffer.anchors[pixel] = vec4(s.origin, as_float(packing.pack_direction(s.face)))
         words[packing.MOTION] = packing.pack_motion(_motion(now, before))
         gbuffer.words[pixel] = words
+        if gbuffer.has_shifts:
+            gbuffer.shifts[pixel] = shift
 
 
 @kernel

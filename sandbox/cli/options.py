@@ -16,6 +16,7 @@ _FORMS: dict[str, dict[str, Any]] = {
     "size": {"type": int, "nargs": 2, "metavar": ("W", "H")},
     "frame": {"metavar": "NAME"},
     "exposure": {"type": float, "metavar": "STOPS"},
+    "time": {"type": float, "metavar": "SECONDS"},
     "ray_length": {"type": float, "metavar": "M"},
     "raster_error": {"type": float, "metavar": "PIXELS"},
     "miss": _COLOUR,

@@ -1,15 +1,17 @@
 """Sun, sky and lamp, with the table that a sky map is sampled by."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from kernels.arrays import Array
 from kernels.lighting.lights import Emitters, Lights, Sky
+from sandbox.scene.light import Light
 from sandbox.scene.lighting import Gradient, Lamp, Lighting
 
 
-def upload_lights(lighting: Lighting, emitters: Emitters, origin: np.ndarray) -> Lights:
+def upload_lights(lighting: Lighting, emitters: Emitters, own: Sequence[Light], origin: np.ndarray) -> Lights:
     lamp = lighting.lamp or Lamp(tuple(origin), 0.0)
     sun = np.divide(lighting.sun, math.hypot(*lighting.sun))
     sky = _upload_sky(lighting.sky)

@@ -46,6 +46,7 @@ class DeviceScene:
         self._check_count(scene.triangle_count)
         self.radius = self.size / 2  # it grows when an instance is moved further out
         self.shapes, self.has_levels, self.edits = plan_shapes(scene, origin), False, 0
+        self.lights = scene.lights
         self.materials = upload_materials(scene.materials)
         self.derived: dict[str, Any] = {}  # what higher layers make from this, to share its lifetime
         self._upload_shapes()

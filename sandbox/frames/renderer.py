@@ -89,7 +89,7 @@ class Renderer:
         return Picture(_read(image, size), camera, settings, self.lighting, self.backend, channels, record)
 
     def _lights_on(self, scene: DeviceScene) -> Lights:
-        made_from = (self.lighting, scene.emitters)
+        made_from = (self.lighting, scene.emitters, scene.lights)
         if self._lights is None or any(
             new is not old for new, old in zip(made_from, self._lights[0], strict=True)
         ):
@@ -98,7 +98,7 @@ class Renderer:
 
 
 def lights_for(scene: DeviceScene, lighting: Lighting, settings: Settings) -> Lights:
-    lights = upload_lights(lighting, scene.emitters, scene.origin)
+    lights = upload_lights(lighting, scene.emitters, scene.lights, scene.origin)
     lights.ray_length = settings.ray_length or lights.ray_length
     lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
     return lights

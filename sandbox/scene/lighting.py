@@ -23,7 +23,7 @@ class Gradient:
 
     def __post_init__(self) -> None:
         for name in ("zenith", "horizon", "ground"):
-            object.__setattr__(self, name, _triple(getattr(self, name), "the sky's radiance", 0, MAX_LIGHT))
+            object.__setattr__(self, name, triple(getattr(self, name), "the sky's radiance", 0, MAX_LIGHT))
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Lamp:
     radius: float = 0.0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "position", _triple(self.position, "the lamp's position"))
+        object.__setattr__(self, "position", triple(self.position, "the lamp's position"))
         intensity = checks.number(self.intensity, "the lamp's intensity", 0, MAX_INTENSITY)
         object.__setattr__(self, "intensity", intensity)
         object.__setattr__(self, "radius", checks.number(self.radius, "the lamp's radius", 0))
@@ -51,7 +51,7 @@ class Lighting:
     emission: float = 1.0  # a dimmer on the scene's own emitters, from 0 to 1
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sun", _triple(self.sun, "the sun's direction"))
+        object.__setattr__(self, "sun", triple(self.sun, "the sun's direction"))
         if not any(self.sun):
             raise InputError("the sun's direction must not be zero; for no sun, give an irradiance of 0")
         irradiance = checks.number(self.sun_irradiance, "the sun's irradiance", 0, MAX_LIGHT)
@@ -67,5 +67,5 @@ class Lighting:
         )
 
 
-def _triple(values: Point, what: str, *limits: float) -> tuple[float, ...]:
+def triple(values: Point, what: str, *limits: float) -> tuple[float, ...]:
     return tuple(checks.number(value, what, *limits) for value in checks.shaped(values, what, (3,)))

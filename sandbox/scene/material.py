@@ -20,6 +20,8 @@ _LIMITS = {
     "subsurface": (0, 1),
     "normal_scale": (-math.inf, math.inf),
     "occlusion_strength": (0, 1),
+    "transmission": (0, 1),
+    "ior": (1, 10),
 }
 
 
@@ -36,6 +38,7 @@ class Texture:
     wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
     nearest: bool = False  # magnify without smoothing
     uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # rows of a 2x3 matrix applied to (u, v, 1)
+    uv_set: int = 0  # 1 to read the mesh's `second_uvs`
 
     def __post_init__(self) -> None:
         what = f"texture {self.name!r}" if self.name else "texture"
@@ -44,6 +47,7 @@ class Texture:
             raise InputError(f"{what}: wrap must be two of {get_args(Wrap)}, not {self.wrap!r}")
         matrix = checks.floats(self.uv_transform, f"{what}: uv_transform", np.float64, (6,), (2, 3))
         object.__setattr__(self, "wrap", tuple(wrap))
+        object.__setattr__(self, "uv_set", checks.whole(self.uv_set, f"{what}: uv_set", 0, 1))
         object.__setattr__(self, "nearest", bool(self.nearest))
         object.__setattr__(self, "uv_transform", tuple(matrix.ravel().tolist()))
         object.__setattr__(self, "pixels", checks.freeze(_rgba(self.pixels, f"{what}: pixels")))
@@ -93,6 +97,13 @@ class Material:
     normal_texture: Texture | None = None  # linear, tangent space, G towards the top of the image
     occlusion_texture: Texture | None = None  # linear, in R
     opacity_texture: Texture | None = None  # linear, in R
+    # The share of the diffuse part that passes through, tinted by `diffuse`. A solid's front faces the air,
+    # and it refracts; a thin sheet, such as a pane, does not.
+    transmission: float = 0.0
+    ior: float = 1.5
+    solid: bool = False
+    transmission_texture: Texture | None = None  # linear, in R
+    unlit: bool = False  # it shows its diffuse colour as it is, and reflects nothing
 
     def __post_init__(self) -> None:
         what = f"material {self.name!r}"
@@ -103,7 +114,8 @@ class Material:
             )
         for name, limits in _LIMITS.items():
             object.__setattr__(self, name, checks.number(getattr(self, name), f"{what}: {name}", *limits))
-        object.__setattr__(self, "two_sided", bool(self.two_sided))
+        for name in ("two_sided", "solid", "unlit"):
+            object.__setattr__(self, name, bool(getattr(self, name)))
         if self.alpha_mode not in ("opaque", "mask", "blend"):
             raise InputError(f"{what}: alpha_mode must be opaque, mask or blend, not {self.alpha_mode!r}")
         for slot in fields(self):

@@ -1,7 +1,7 @@
 """Indexed triangle meshes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sandbox.errors import InputError
 from sandbox.scene import checks
 from sandbox.scene.material import Material
+from sandbox.scene.rig import Rig
 
 _DEFAULT = (Material(),)
 
@@ -28,6 +29,10 @@ class Mesh:
     uvs: np.ndarray | None = field(repr=False)  # (v, 2) float32, origin at the image's top left
     colours: np.ndarray | None = field(repr=False)  # (v, 4) float32 linear, times diffuse, alpha
     name: str
+    second_uvs: np.ndarray | None = field(repr=False)  # like `uvs`, for textures whose `uv_set` is 1
+    levels: tuple["Mesh", ...] = field(repr=False)  # authored, ever coarser; without any, they are generated
+    ray_mesh: "Mesh | None" = field(repr=False)  # what rays meet in its place
+    rig: Rig | None = field(repr=False)  # how the scene's animation deforms it; `positions` are at rest
 
     def __init__(
         self,
@@ -39,6 +44,10 @@ class Mesh:
         uvs: ArrayLike | None = None,
         colours: ArrayLike | None = None,
         name: str = "",
+        second_uvs: ArrayLike | None = None,
+        levels: "Mesh | Sequence[Mesh]" = (),
+        ray_mesh: "Mesh | None" = None,
+        rig: Rig | None = None,
     ) -> None:
         what = f"mesh {name!r}" if name else "mesh"
         positions = checks.floats(positions, f"{what}: positions", np.float64, (None, 3))
@@ -59,6 +68,13 @@ class Mesh:
             uvs = checks.floats(uvs, f"{what}: uvs", np.float32, (count, 2))
         if colours is not None:
             colours = _rgba(colours, f"{what}: colours", count)
+        if second_uvs is not None:
+            second_uvs = checks.floats(second_uvs, f"{what}: second_uvs", np.float32, (count, 2))
+        levels = checks.items(levels, f"{what}: levels", Mesh)
+        if ray_mesh is not None and (levels or not isinstance(ray_mesh, Mesh)):
+            raise InputError(f"{what}: ray_mesh must be a Mesh, and takes the place of levels")
+        if rig is not None and not (isinstance(rig, Rig) and len(rig.positions) == count):
+            raise InputError(f"{what}: rig must be a Rig of {count:,} vertices")
         vars(self).update(
             positions=positions,
             triangles=triangles,
@@ -68,13 +84,32 @@ class Mesh:
             uvs=uvs,
             colours=colours,
             name=name,
+            second_uvs=second_uvs,
+            levels=levels,
+            ray_mesh=ray_mesh,
+            rig=rig,
         )
+
+    @property
+    def stand_ins(self) -> tuple["Mesh", ...]:
+        """Its authored levels, or its mesh for rays."""
+        return self.levels if self.ray_mesh is None else (self.ray_mesh,)
 
     def __repr__(self) -> str:
         return (
             f"<Mesh {self.name!r}: {len(self.triangles):,} triangles, {len(self.positions):,} vertices, "
             f"{len(self.materials):,} materials>"
         )
+
+
+def posed(mesh: Mesh, joints: np.ndarray, weights: np.ndarray) -> Mesh:
+    """With its stand-ins, fixed in this pose."""
+    if not any(part.rig for part in (mesh, *mesh.stand_ins)):
+        return mesh
+    positions, normals = mesh.rig.posed(joints, weights) if mesh.rig else (mesh.positions, mesh.normals)
+    levels = [posed(level, joints, weights) for level in mesh.levels]
+    ray_mesh = mesh.ray_mesh and posed(mesh.ray_mesh, joints, weights)
+    return replace(mesh, positions=positions, normals=normals, levels=levels, ray_mesh=ray_mesh, rig=None)  # type: ignore[arg-type]
 
 
 def material_ids(mesh: Mesh) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Cuts large meshes into pieces that can be streamed one by one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
+from sandbox.scene.animation import Animation, Pose
+from sandbox.scene.camera import Point
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
@@ -39,6 +41,9 @@ def cut(scene: Scene, tile_size: float, max_triangles: int) -> Pieces:
     widths = np.einsum("nij,nj->ni", np.abs(scene.transforms[:, 0:3:2, :3]), sizes[mesh_of]).max(axis=1)
     counts = np.array([len(mesh.triangles) for mesh in scene.meshes])[mesh_of]
     is_cut = (widths > tile_size * np.where(counts > _FEW, 1, _FEW_TILES)) | (counts > max_triangles)
+    # A piece has no part of an authored level to go with it; and what deforms belongs to no tile.
+    is_cut &= np.array([not mesh.stand_ins for mesh in scene.meshes])[mesh_of]
+    is_cut &= (counts > max_triangles) | np.array([mesh.rig is None for mesh in scene.meshes])[mesh_of]
 
     uses = np.bincount(mesh_of, minlength=len(scene.meshes))
     by_width = np.flatnonzero(is_cut)[np.argsort(widths[is_cut], kind="stable")]
@@ -52,6 +57,27 @@ def cut(scene: Scene, tile_size: float, max_triangles: int) -> Pieces:
     if not parts:
         return Pieces(scene, _frozen(np.arange(len(mesh_of))), _frozen(np.arange(len(scene.meshes))))
     return _assemble(scene, parts, is_cut & np.isin(mesh_of, list(parts)))
+
+
+@dataclass(frozen=True, eq=False)
+class _OfPieces:
+    """An animation that moves each piece with its instance."""
+
+    animation: Animation
+    instances: np.ndarray
+    rows: np.ndarray  # of the original's poses
+
+    @classmethod
+    def of(cls, animation: Animation, source: np.ndarray) -> "_OfPieces":
+        moved = np.flatnonzero(np.isin(source, animation.instances))
+        return cls(animation, moved, np.searchsorted(animation.instances, source[moved]))
+
+    def pose(self, time: float, eye: Point) -> Pose:
+        pose = self.animation.pose(time, eye)
+        if len(self.rows) == len(self.animation.instances):
+            return pose
+        levels = None if pose.levels is None else np.take(pose.levels, self.rows)
+        return replace(pose, transforms=np.take(pose.transforms, self.rows, axis=0), levels=levels)
 
 
 def _frozen(indices: np.ndarray) -> np.ndarray:
@@ -77,6 +103,10 @@ def _assemble(scene: Scene, parts: dict[int, list[Mesh]], is_cut: np.ndarray) ->
         scene.cameras,
         scene.name,
         {tag: mask[source] for tag, mask in scene.tags.items()},
+        lights=scene.lights,
+        animation=scene.animation and _OfPieces.of(scene.animation, source),
+        drawn=scene.drawn[source],
+        traced=scene.traced[source],
     )
     return Pieces(pieces, _frozen(source), _frozen(np.repeat(np.arange(len(lists)), lengths)))
 
@@ -175,11 +205,16 @@ def _extract(mesh: Mesh, groups: list[np.ndarray]) -> list[Mesh]:
         slots[corners] = places  # one corner of each vertex wins, which finds the vertices without a search
         used = np.sort(corners[slots[corners] == places])
         slots[used] = places[: len(used)]
-        normals, uvs, colours = (
+        normals, uvs, colours, second_uvs = (
             None if values is None else checks.freeze(values.take(used, axis=0))
-            for values in (mesh.normals, mesh.uvs, mesh.colours)
+            for values in (mesh.normals, mesh.uvs, mesh.colours, mesh.second_uvs)
         )
         ids = None if mesh.material_ids is None else mesh.material_ids[rows]
         positions, triangles = checks.freeze(mesh.positions.take(used, axis=0)), slots[corners].reshape(-1, 3)
-        pieces.append(Mesh(positions, triangles, mesh.materials, ids, normals, uvs, colours, mesh.name))
+        attributes = ids, normals, uvs, colours, mesh.name, second_uvs
+        pieces.append(
+            Mesh(
+                positions, triangles, mesh.materials, *attributes, rig=mesh.rig and mesh.rig.of_vertices(used)
+            )
+        )
     return pieces

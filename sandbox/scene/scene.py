@@ -3,16 +3,24 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
+from sandbox.scene.animation import Animation, Placed, Pose, placed_lights
 from sandbox.scene.bounds import instance_bounds
-from sandbox.scene.camera import Camera
+from sandbox.scene.camera import Camera, Point
+from sandbox.scene.light import Light
 from sandbox.scene.material import Material
-from sandbox.scene.mesh import Mesh
+from sandbox.scene.mesh import Mesh, posed
+
+_FIXED = (
+    *("meshes", "instance_mesh", "transforms", "materials", "bounds", "tags"),
+    *("lights", "animation", "drawn", "traced"),
+)
 
 
 class Scene:
@@ -24,6 +32,10 @@ class Scene:
     meshes: tuple[Mesh, ...]
     instance_mesh: np.ndarray  # (n,) int32 into meshes, n >= 1
     transforms: np.ndarray  # (n, 4, 4) float64, applied to column vectors; affine, and possibly singular
+    lights: tuple[Light, ...]
+    animation: Animation | None  # without one, meshes and transforms stay as they are
+    drawn: np.ndarray  # (n,) bool: whether the rasteriser sees each instance
+    traced: np.ndarray  # and whether rays do
 
     def __init__(
         self,
@@ -34,6 +46,11 @@ class Scene:
         cameras: Camera | Sequence[Camera] = (),
         name: str = "scene",
         tags: Mapping[str, ArrayLike] | None = None,
+        *,
+        lights: Light | Sequence[Light] = (),
+        animation: Animation | None = None,
+        drawn: ArrayLike = True,
+        traced: ArrayLike = True,
     ) -> None:
         meshes = checks.items(meshes, "a scene's meshes", Mesh)
         if instance_mesh is None:
@@ -47,6 +64,16 @@ class Scene:
         else:
             transforms = affine(transforms, "transforms (one for each instance)", (count, 4, 4))
         vars(self).update(meshes=meshes, instance_mesh=instance_mesh, transforms=transforms)
+        seen = {"drawn": drawn, "traced": traced}
+        seen = {name: np.full(count, mask) if isinstance(mask, bool) else mask for name, mask in seen.items()}
+        vars(self).update({name: _mask(mask, name, count) for name, mask in seen.items()})
+        vars(self).update(lights=checks.items(lights, "a scene's lights", Light), animation=animation)
+        if animation is not None:
+            moved = checks.indices(
+                animation.instances, "the animation's instances", (None,), count, "instances"
+            )
+            if (np.diff(moved) <= 0).any():
+                raise InputError("the animation's instances must ascend")
         self._tags = _masks({} if tags is None else tags, count)
         self._names = None if instance_names is None else tuple(instance_names)
         if self._names is not None and len(self._names) != count:
@@ -55,7 +82,7 @@ class Scene:
         self.name = name
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in ("meshes", "instance_mesh", "transforms", "materials", "bounds", "tags"):
+        if name in _FIXED:
             raise AttributeError(f"a scene's {name} cannot be changed; make a new Scene")
         super().__setattr__(name, value)
 
@@ -80,7 +107,8 @@ class Scene:
 
     @cached_property
     def materials(self) -> tuple[Material, ...]:
-        return tuple(dict.fromkeys(material for mesh in self.meshes for material in mesh.materials))
+        parts = (part for mesh in self.meshes for part in (mesh, *mesh.stand_ins))
+        return tuple(dict.fromkeys(material for part in parts for material in part.materials))
 
     @cached_property
     def triangle_count(self) -> int:
@@ -101,7 +129,51 @@ class Scene:
             for c in self.cameras
         ]
         transforms = checks.freeze(matrix @ self.transforms)
-        return Scene(self.meshes, self.instance_mesh, transforms, self._names, cameras, self.name, self.tags)
+        lights, animation = (
+            placed_lights(self.lights, matrix),
+            self.animation and Placed(self.animation, matrix),
+        )
+        return self.replaced(transforms=transforms, cameras=cameras, lights=lights, animation=animation)
+
+    def replaced(self, **changes: Any) -> "Scene":
+        """A scene like this one, with some of the constructor's arguments changed."""
+        names = "meshes", "instance_mesh", "transforms", "cameras", "name", "tags"
+        kept = {name: getattr(self, name) for name in (*names, "lights", "animation", "drawn", "traced")}
+        kept["instance_names"] = self._names
+        return Scene(**kept | changes)
+
+    def pose(self, time: float, eye: Point) -> Pose:
+        """The animation's, checked."""
+        assert self.animation is not None
+        pose, count = self.animation.pose(time, eye), len(self.animation.instances)
+        what = f"at {time:g} s, the animation's"
+        joints = checks.floats(pose.joints, f"{what} joints", np.float64, (None, 4, 4))
+        weights = checks.floats(pose.weights, f"{what} weights", np.float64, (None,))
+        if (np.array([len(joints), len(weights)]) < self._rig_needs).any():
+            raise InputError("{} pose must have {} joints and {} weights".format(what, *self._rig_needs))
+        return Pose(
+            affine(pose.transforms, f"{what} transforms", (count, 4, 4)),
+            joints,
+            weights,
+            self.lights if pose.lights is None else checks.items(pose.lights, f"{what} lights", Light),
+            None
+            if pose.levels is None
+            else checks.indices(pose.levels, f"{what} levels", (count,), 1001, "levels"),
+        )
+
+    @cached_property
+    def _rig_needs(self) -> np.ndarray:
+        parts = (part for mesh in self.meshes for part in (mesh, *mesh.stand_ins))
+        return np.max([(0, 0), *(part.rig.needs() for part in parts if part.rig)], axis=0)
+
+    def at(self, time: float) -> "Scene":
+        """A still scene, as this one is at so many seconds, with every instance at its finest level."""
+        if self.animation is None:
+            return self
+        pose, transforms = self.pose(checks.number(time, "time"), (0, 0, 0)), self.transforms.copy()
+        transforms[self.animation.instances] = pose.transforms
+        meshes = [posed(mesh, pose.joints, pose.weights) for mesh in self.meshes]
+        return self.replaced(meshes=meshes, transforms=transforms, lights=pose.lights, animation=None)
 
 
 def checked_scene(scene: object) -> Scene:
@@ -119,15 +191,19 @@ def _masks(tags: Mapping[str, ArrayLike], count: int) -> dict[str, np.ndarray]:
     for tag, values in tags.items():
         if not isinstance(tag, str) or not tag:
             raise InputError(f"a tag's name must be a word, not {tag!r}")
-        wanted = f"tag {tag!r} must be one bool for each of the {count:,} instances"
-        try:
-            mask = np.array(values)
-        except ValueError:
-            raise InputError(f"{wanted}, not rows of unequal length") from None
-        if mask.dtype != bool or mask.shape != (count,):
-            raise InputError(f"{wanted}, not {mask.dtype.name} values with shape {mask.shape}")
-        masks[tag] = checks.freeze(mask)
+        masks[tag] = _mask(values, f"tag {tag!r}", count)
     return masks
+
+
+def _mask(values: ArrayLike, what: str, count: int) -> np.ndarray:
+    wanted = f"{what} must be one bool for each of the {count:,} instances"
+    try:
+        mask = np.array(values)
+    except ValueError:
+        raise InputError(f"{wanted}, not rows of unequal length") from None
+    if mask.dtype != bool or mask.shape != (count,):
+        raise InputError(f"{wanted}, not {mask.dtype.name} values with shape {mask.shape}")
+    return checks.freeze(mask)
 
 
 def affine(values: ArrayLike, what: str, shape: tuple[int, ...]) -> np.ndarray:

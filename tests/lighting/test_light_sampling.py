@@ -39,7 +39,7 @@ def _look_at_sky(sky: Sky, count: int, directions: Array, out: Array) -> None:
 
 def uploaded_sky(image):
     scene = on_device(Scene(quad(CARD, Material())))
-    return upload_lights(Lighting(sky=image), scene.emitters, scene.origin).sky
+    return upload_lights(Lighting(sky=image), scene.emitters, (), scene.origin).sky
 
 
 def look_at(sky, directions):

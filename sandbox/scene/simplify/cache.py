@@ -5,6 +5,7 @@ import os
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -79,7 +80,7 @@ def _decode(body: bytes, mesh: Mesh) -> Levels:
     offset = 8 + rows.nbytes
     levels = []
     for row in rows:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name, (dtype, length) in _ARRAYS.items():
             if (original := getattr(mesh, name)) is not None:
                 array = np.frombuffer(body, dtype, row[length] * original[0].size, offset)

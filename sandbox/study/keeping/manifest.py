@@ -29,8 +29,9 @@ def describe(plan: Plan, notes: list[str]) -> Manifest:
         scene.instance_names,
         sorted(scene.tags.items()),
     )
+    extras = scene.lights, scene.animation, scene.drawn, scene.traced
     conditions = {
-        "scene": digest(content),
+        "scene": digest([content, extras]),
         "paths": [
             {"frames": len(path), "fps": path.fps, "cameras": digest(path.rows)} for path in plan.paths
         ],
@@ -66,11 +67,25 @@ def digest(value: Any, known: dict[int, str] | None = None) -> str:
         return hasher.hexdigest()
     if is_dataclass(value):
         if id(value) not in known:  # many meshes share a material, and many materials a texture
-            known[id(value)] = digest([getattr(value, field.name) for field in fields(value)], known)
+            known[id(value)] = digest(_given(value), known)
         return known[id(value)]
+    if isinstance(value, dict):
+        value = list(value.items())
+    elif hasattr(value, "__dict__"):  # a user's own animation
+        value = [type(value).__qualname__, {k: v for k, v in vars(value).items() if not k.startswith("_")}]
     if isinstance(value, tuple | list) and not all(isinstance(item, str | float | int) for item in value):
         value = [digest(item, known) for item in value]
     return hashlib.sha256(ascii(value).encode()).hexdigest()
+
+
+def _given(value: Any) -> list[tuple[str, Any]]:
+    """Fields that are not at their defaults, so that a later version's new fields change no hash."""
+    found = [(field, getattr(value, field.name)) for field in fields(value)]
+    return [
+        (field.name, item)
+        for field, item in found
+        if isinstance(item, np.ndarray) or (item is not None and item not in ((), field.default))
+    ]
 
 
 def software() -> dict[str, str]:
@@ -88,7 +103,8 @@ def software() -> dict[str, str]:
 def first_difference(old: Any, new: Any, where: str = "") -> str | None:
     """In words, as in "settings.spp was 1 and is now 2"."""
     if isinstance(old, dict) and isinstance(new, dict):
-        pairs = [(key, old.get(key), new.get(key)) for key in old | new]
+        keys = old | new if where == "tags" else old  # a later version may have more settings
+        pairs = [(key, old.get(key), new.get(key)) for key in keys]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and where == "paths":
         pairs = [(str(place), *pair) for place, pair in enumerate(zip(old, new, strict=True))]
     elif old == new:
