@@ -16,15 +16,15 @@ _tables: WeakKeyDictionary[Material, list[tuple[Texture, np.ndarray]]] = WeakKey
 def holed_triangles(mesh: Mesh) -> np.ndarray:
     """(t,) bool. Bark and stone often share a "mask" material or an atlas with leaves, and have no holes."""
     holed = np.zeros(len(mesh.triangles), bool)
-    if mesh.uvs is None:
-        return holed
     for index, material in enumerate(mesh.materials):
         if material.alpha_mode == "opaque":
             continue
         rows = np.flatnonzero(material_ids(mesh) == index)
         if len(rows):
             for texture, table in _hole_tables(material):
-                holed[rows] |= _share_of_holes(mesh.uvs[mesh.triangles[rows].T], texture, table) > _HOLED
+                uvs = mesh.second_uvs if texture.uv_set and mesh.second_uvs is not None else mesh.uvs
+                if uvs is not None:
+                    holed[rows] |= _share_of_holes(uvs[mesh.triangles[rows].T], texture, table) > _HOLED
     return holed
 
 

@@ -25,15 +25,22 @@ def lod_chains(
 ) -> list[tuple[Lod, ...]]:
     """Level 0 is the mesh itself. Open borders stay as they are, so neighbours meet at any mix of levels.
 
+    A mesh with stand-ins has those as its levels. Without any, a mesh that deforms has only level 0.
     A chain depends on its own mesh alone, and is cached on disk. `progress(done, total)` counts triangles.
     """
     meshes = checks.items(meshes, "the meshes to simplify", Mesh)
     chains: dict[Mesh, tuple[Lod, ...]] = {mesh: (Lod(mesh, 0.0),) for mesh in meshes}
-    large = [mesh for mesh in chains if len(mesh.triangles) >= _TINY]
+    large = [mesh for mesh in chains if len(mesh.triangles) >= _TINY and not (mesh.stand_ins or mesh.rig)]
+    authored = [mesh for mesh in chains if mesh.stand_ins]
     total = sum(len(mesh.triangles) for mesh in chains)
-    done = total - sum(len(mesh.triangles) for mesh in large)
+    done = total - sum(len(mesh.triangles) for mesh in large + authored)
     if progress:
         progress(done, total)
+    for mesh in authored:
+        chains[mesh] += _authored(mesh)
+        done += len(mesh.triangles)
+        if progress:
+            progress(done, total)
     for batch in _batches(large):
         for mesh, levels in zip(batch, _read_or_make(batch), strict=True):
             chains[mesh] += tuple(Lod(*level) for level in levels)
@@ -41,6 +48,18 @@ def lod_chains(
         if progress:
             progress(done, total)
     return [chains[mesh] for mesh in meshes]
+
+
+def _authored(mesh: Mesh) -> tuple[Lod, ...]:
+    levels = mesh.stand_ins[: MAX_LEVELS - 1]
+    key = cache.key_of_errors([mesh, *levels])
+    found = cache.read_errors(key)
+    if found is None:
+        from sandbox.scene.simplify.distance import errors  # libigl is slow to import
+
+        found = list(errors(mesh, levels))
+        cache.write_errors(key, found)
+    return tuple(map(Lod, levels, found))
 
 
 def _batches(meshes: list[Mesh]) -> Iterator[list[Mesh]]:

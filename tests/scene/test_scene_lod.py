@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
 
 import lod_shapes as shapes
@@ -9,7 +10,8 @@ import sandbox
 from sandbox import InputError, Material, Mesh, Scene
 from sandbox.scene.lod import lod_chains
 from sandbox.scene.pieces import cut
-from sandbox.scene.simplify import cache, levels
+from sandbox.scene.rig import Rig
+from sandbox.scene.simplify import cache, distance, levels
 
 SHAPES = {
     "terrain": lambda: shapes.terrain(20, 30),
@@ -172,9 +174,10 @@ def test_the_cache_serves_equal_content_with_its_own_materials(monkeypatch):
 
 def test_the_key_covers_all_that_shapes_a_chain(cache_folder, monkeypatch):
     mesh = painted_terrain(6)
-    fields = {name: value for name, value in vars(mesh).items() if name != "name"}
+    names = "positions", "triangles", "materials", "material_ids", "normals", "uvs", "colours"
+    fields = {name: getattr(mesh, name) for name in names}
     changes = [{name: value[::-1]} for name, value in fields.items() if name not in ("materials", "colours")]
-    changes += [{}, {"colours": None}, {"materials": [shapes.atlas_material()] * 2}]
+    changes += [{}, {"colours": None}, {"second_uvs": mesh.uvs}, {"materials": [shapes.atlas_material()] * 2}]
     lod_chains([Mesh(**fields | change) for change in changes])
     monkeypatch.setattr(cache, "VERSION", -1)
     lod_chains([mesh])
@@ -194,6 +197,33 @@ def test_a_damaged_unusable_or_busy_cache_only_costs_time(cache_folder, monkeypa
         assert file.read_bytes() == whole
     monkeypatch.setenv("SANDBOX_CACHE", str(file))  # no folder can be made inside a file
     assert fingerprint(lod_chains([mesh])[0]) == expected
+
+
+def test_second_uvs_follow_the_levels_and_the_cache():
+    painted = painted_terrain()
+    mesh = Mesh(painted.positions, painted.triangles, second_uvs=painted.uvs)
+    for _ in range(2):
+        level = lod_chains([mesh])[0][1].mesh
+        halves = (level.second_uvs - level.positions[:, ::2])[level.triangles]
+        assert np.allclose(halves, 5 * (halves[:, :1] > 2), atol=0.05)
+
+
+def test_authored_levels_are_kept_and_measured_once(monkeypatch):
+    sheet = Mesh(np.c_[shapes.SQUARE, np.zeros(4)], shapes.quad_triangles(1))
+    raised = [Mesh(sheet.positions + np.array([0, 0, z]), sheet.triangles, Material()) for z in (2, 1, 5)]
+    meshes = [replace(sheet, levels=raised), replace(sheet, ray_mesh=raised[1])]
+    for _ in range(2):
+        authored, for_rays = lod_chains(meshes)
+        assert [lod.mesh for lod in authored] == [meshes[0], *raised]
+        assert [lod.error for lod in authored] == pytest.approx([0, 2, 2, 5], rel=0.02)
+        assert [lod.error for lod in for_rays] == pytest.approx([0, 1], rel=0.02)
+        monkeypatch.setattr(distance, "errors", None)
+
+
+def test_a_chain_is_cut_short_and_a_rig_gets_no_generated_levels():
+    rock = shapes.rock(0, 2)
+    long, rigged = lod_chains([replace(rock, levels=[rock] * 12), replace(rock, rig=Rig(rock.positions))])
+    assert (len(long), len(rigged)) == (8, 1)
 
 
 def test_a_real_tree_keeps_its_trunk_and_its_leaves(assets):

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -98,3 +99,11 @@ def test_lost_empire_has_leaves_and_solid_ground(assets):
     foliage = set(np.array(scene.instance_names)[tags_of(scene)["foliage"]])
     assert "Leaves" in foliage
     assert not foliage & {"Stone", "Grass", "Dirt", "Log"}
+
+
+def test_holes_are_sought_under_the_uvs_that_the_texture_reads():
+    first = atlas_material()
+    second = replace(first, diffuse_texture=replace(first.diffuse_texture, uv_set=1))
+    holed = quads(halves=[1]).uvs
+    meshes = [replace(quads(materials=m, halves=[0]), second_uvs=holed) for m in (first, second)]
+    assert tags_of(Scene(meshes))["foliage"].tolist() == [False, True]

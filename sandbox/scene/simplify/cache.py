@@ -1,8 +1,9 @@
-"""Keeps coarse levels on disk, under a hash of what they were made from."""
+"""Keeps coarse levels, and the errors of authored ones, on disk, under a hash of what they were made from."""
 
 import hashlib
 import os
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import platformdirs
 
 from sandbox.scene.mesh import Mesh
 
-VERSION = 2  # raise it with every change that gives other levels or another layout
+VERSION = 3  # raise it with every change that gives other levels or another layout
 
 Levels = list[tuple[Mesh, float]]
 
@@ -25,6 +26,7 @@ _ARRAYS = {
     "normals": ("<f4", "positions"),
     "uvs": ("<f4", "positions"),
     "colours": ("<f4", "positions"),
+    "second_uvs": ("<f4", "positions"),
 }
 _CHECKSUM_BYTES = 32
 
@@ -34,8 +36,16 @@ def folder() -> Path:
 
 
 def key_of(mesh: Mesh, holed: np.ndarray) -> str:
+    return _hashed([*(getattr(mesh, name) for name in _ARRAYS), holed])
+
+
+def key_of_errors(chain: Iterable[Mesh]) -> str:
+    return "errors-" + _hashed(array for mesh in chain for array in (mesh.positions, mesh.triangles))
+
+
+def _hashed(arrays: Iterable[np.ndarray | None]) -> str:
     digest = hashlib.sha256(f"version {VERSION}".encode())
-    for array in (*(getattr(mesh, name) for name in _ARRAYS), holed):
+    for array in arrays:
         digest.update(repr(None if array is None else array.shape).encode())
         digest.update(b"" if array is None else array.data)
     return digest.hexdigest()
@@ -43,16 +53,20 @@ def key_of(mesh: Mesh, holed: np.ndarray) -> str:
 
 def read(key: str, mesh: Mesh) -> Levels | None:
     """The levels, with the mesh's materials and name; None if the file is missing or damaged."""
-    try:
-        content = (folder() / key).read_bytes()
-        body = content[_CHECKSUM_BYTES:]
-        return _decode(body, mesh) if content[:_CHECKSUM_BYTES] == _checksum(key, body) else None
-    except (OSError, ValueError):
-        return None
+    body = _read_bytes(key)
+    return None if body is None else _decode(body, mesh)
+
+
+def read_errors(key: str) -> list[float] | None:
+    body = _read_bytes(key)
+    return None if body is None else np.frombuffer(body, "<f8").tolist()
+
+
+def write_errors(key: str, errors: list[float]) -> None:
+    _write_bytes(key, np.array(errors, "<f8").tobytes())
 
 
 def write(key: str, levels: Levels) -> None:
-    """Readers see the whole file or none. Where nothing can be written, the levels are made again."""
     rows = np.array([(len(mesh.positions), len(mesh.triangles), error) for mesh, error in levels], _ROW)
     arrays = [
         getattr(mesh, name).astype(dtype).tobytes()
@@ -60,7 +74,20 @@ def write(key: str, levels: Levels) -> None:
         for name, (dtype, _) in _ARRAYS.items()
         if getattr(mesh, name) is not None
     ]
-    body = b"".join([len(levels).to_bytes(8, "little"), rows.tobytes(), *arrays])
+    _write_bytes(key, b"".join([len(levels).to_bytes(8, "little"), rows.tobytes(), *arrays]))
+
+
+def _read_bytes(key: str) -> bytes | None:
+    try:
+        content = (folder() / key).read_bytes()
+    except (OSError, ValueError):
+        return None
+    body = content[_CHECKSUM_BYTES:]
+    return body if content[:_CHECKSUM_BYTES] == _checksum(key, body) else None
+
+
+def _write_bytes(key: str, body: bytes) -> None:
+    """Readers see the whole file or none. Where nothing can be written, the work is done again."""
     draft = folder() / f"{uuid.uuid4().hex}.part"
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,11 @@
 """The largest distance between two meshes, either way (the Hausdorff distance)."""
 
+from collections.abc import Iterable, Iterator
+
 import igl
 import numpy as np
+
+from sandbox.scene.mesh import Mesh
 
 _ROUNDS = 7
 _BEAM = 64  # triangles that each ranking keeps in the last rounds
@@ -30,7 +34,18 @@ class Shape:
         return np.sqrt(squares)[inverse], triangles[inverse]
 
 
-def distance(fine: Shape, coarse: Shape) -> float:
+def errors(original: Mesh, levels: Iterable[Mesh]) -> Iterator[float]:
+    """For each level, its distance to the original or that of a level before it, whichever is larger."""
+    points = original.positions[original.triangles.ravel()]
+    low = points.min(axis=0)
+    size = float(np.linalg.norm(points.max(axis=0) - low)) or 1.0
+    fine, error = Shape((original.positions - low) / size, original.triangles), 0.0
+    for level in levels:
+        error = max(error, _distance(fine, Shape((level.positions - low) / size, level.triangles)))
+        yield error * size
+
+
+def _distance(fine: Shape, coarse: Shape) -> float:
     # The coarser mesh tells how many hills the distance has, and so how wide the search must be.
     count = len(coarse.triangles)
     found = _furthest(fine, coarse, count // 4 + 4 * _BEAM, 0.0)

@@ -1,13 +1,14 @@
 """Makes the coarse levels of a batch of meshes."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.simplify.cache import Levels
 from sandbox.scene.simplify.collapse import Collapser
-from sandbox.scene.simplify.distance import Shape, distance
+from sandbox.scene.simplify.distance import errors
 from sandbox.scene.simplify.parts import split
 from sandbox.scene.simplify.surface import Surface
 
@@ -47,17 +48,5 @@ def coarse_levels(meshes: Sequence[Mesh], holed: Sequence[np.ndarray], most: int
 
 
 def _measured(surface: Surface, meshes: list[Mesh]) -> Levels:
-    if not meshes:
-        return []
-    original = _shape(surface.mesh, surface)
-    levels, error = [], 0.0
-    for mesh in meshes:
-        error = max(error, distance(original, _shape(mesh, surface)))
-        if error > _WORST:
-            break
-        levels.append((mesh, error * surface.diagonal))
-    return levels
-
-
-def _shape(mesh: Mesh, frame: Surface) -> Shape:
-    return Shape((mesh.positions - frame.low) / frame.diagonal, mesh.triangles)
+    levels = zip(meshes, errors(surface.mesh, meshes), strict=False)
+    return list(takewhile(lambda level: level[1] <= _WORST * surface.diagonal, levels))

@@ -43,7 +43,7 @@ class Surface:
         self.corners = self.point_of[vertices]
         self.normals, self.areas = unit_normals(self.points.T, self.corners)
         self.faceted = mesh.normals is not None and _is_faceted(mesh.normals, vertices, self.normals)
-        painted = _first_alike(self.point_of, mesh.uvs, mesh.colours)
+        painted = _first_alike(self.point_of, mesh.uvs, mesh.second_uvs, mesh.colours)
         self.wedges = _first_alike(painted, None if self.faceted else mesh.normals)[vertices]
         self.borders, self.material_seams, self.paint_seams = _edge_kinds(
             self.corners, material_ids(mesh)[self.origins], painted[vertices]
@@ -73,6 +73,7 @@ class Surface:
             None if mesh.uvs is None else mesh.uvs[sources],
             None if mesh.colours is None else mesh.colours[sources],
             mesh.name,
+            None if mesh.second_uvs is None else mesh.second_uvs[sources],
         )
 
 
