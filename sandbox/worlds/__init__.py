@@ -2,6 +2,7 @@
 
 from sandbox.worlds.generate import from_spec, open_world
 from sandbox.worlds.scattering import scatter
+from sandbox.worlds.swarm import add_swarm
 from sandbox.worlds.world import World
 
-__all__ = ["World", "from_spec", "open_world", "scatter"]
+__all__ = ["World", "add_swarm", "from_spec", "open_world", "scatter"]

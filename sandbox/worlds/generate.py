@@ -13,20 +13,22 @@ from sandbox.worlds.land import Land
 from sandbox.worlds.placing import Instances
 from sandbox.worlds.roads import HOME, resampled
 from sandbox.worlds.shapes import points
+from sandbox.worlds.swarm import add_swarm, checked_count
 from sandbox.worlds.villages import Village
-from sandbox.worlds.world import Ground, World
+from sandbox.worlds.world import EYE, Ground, World, camera_in
 
-EYE = 1.7
 SMALLEST, LARGEST = 100, 10_000
 
 
-def open_world(seed: int = 1, size: float = 2000) -> World:
+def open_world(seed: int = 1, size: float = 2000, swarm: int = 0) -> World:
     """Hills, forests, fields and villages. `size`, in metres across, is rounded up to a multiple of 128.
 
     The same seed gives the same world, and a larger size adds land around a smaller one.
+    `swarm` is a number of rats for the first village; `add_swarm` has more settings.
     """
     chance = Chance(checks.whole(seed, "a world's seed", 0, MAX_SEED))
     size = checks.number(size, "a world's size in metres", SMALLEST, LARGEST)
+    checked_count(swarm)
     land, kit, instances = Land(chance, size), Kit(chance), Instances()
     villages = {site.cell: Village(site, land, kit, instances) for site in land.sites()}
     wilds.landmarks(land, kit, instances)
@@ -43,25 +45,26 @@ def open_world(seed: int = 1, size: float = 2000) -> World:
     middles = np.array(
         sorted((village.frame[:3, 3] for village in villages.values()), key=lambda p: np.hypot(p[0], p[2]))
     )
-    arrays = land.heights, land.clearance, middles, _walk(land), _house_walk(home)
-    ground = Ground(land.grid, *map(checks.freeze, arrays))
-    return World(*instances.arrays(), _cameras(home, land), f"world:seed={seed},size={size:g}", ground)
+    arrays = land.heights, land.clearance, middles, _walk(land), _house_walk(home), home.frame, home.paving
+    ground = Ground(chance, land.grid, *map(checks.freeze, arrays))
+    world = World(*instances.arrays(), _cameras(home, land), f"world:seed={seed},size={size:g}", ground)
+    return add_swarm(world, swarm)
 
 
 def from_spec(text: str) -> World | None:
-    """Reads `world`, `world:SEED` or `world:seed=1,size=500`. Any other text, such as a path, gives None."""
+    """Reads `world`, `world:SEED` or `world:seed=1,size=500,swarm=5000`. Other text gives None."""
     name, colon, rest = text.partition(":")
     if name != "world":
         return None
     options: dict[str, float] = {}
     for item in rest.split(",") if colon else ():
         key, value = (part.strip() for part in (item if "=" in item else f"seed={item}").split("=", 1))
-        if key not in ("seed", "size") or key in options:
-            raise InputError(f"{text}: expected world, world:SEED or world:seed=1,size=500")
+        if key not in ("seed", "size", "swarm") or key in options:
+            raise InputError(f"{text}: expected world, world:SEED or world:seed=1,size=500,swarm=5000")
         try:
-            options[key] = int(value) if key == "seed" else float(value)
+            options[key] = float(value) if key == "size" else int(value)
         except ValueError:
-            wanted = "a whole number" if key == "seed" else "a number of metres"
+            wanted = "a number of metres" if key == "size" else "a whole number"
             raise InputError(f"{text}: the {key} must be {wanted}, not {value!r}") from None
     return open_world(**options)  # type: ignore[arg-type]
 
@@ -81,14 +84,10 @@ def _house_walk(home: Village) -> np.ndarray:
 
 def _cameras(home: Village, land: Land) -> list[Camera]:
     """Across the square to the belfry, with the default sun behind; from the air; and in a room."""
-
-    def camera(frame: np.ndarray, eye: tuple[float, ...], target: tuple[float, ...], fov: float) -> Camera:
-        return Camera(tuple((frame @ (*eye, 1))[:3]), tuple((frame @ (*target, 1))[:3]), fov)
-
     house, frame = home.show_house()
     reach = min(0.9 * land.grid.half, 150)
     return [
-        camera(home.frame, (15, EYE, 0.2), (-14, 10.2, -7), 62),
-        camera(home.frame, (reach, 0.6 * reach, 0.7 * reach), (0, 0.05 * reach, 0), 50),
-        camera(frame, (1.3 - house.half_x, FLOOR + EYE, 0.2), (house.half_x, 1.1, 0.4), 65),
+        camera_in(home.frame, (15, EYE, 0.2), (-14, 10.2, -7), 62),
+        camera_in(home.frame, (reach, 0.6 * reach, 0.7 * reach), (0, 0.05 * reach, 0), 50),
+        camera_in(frame, (1.3 - house.half_x, FLOOR + EYE, 0.2), (house.half_x, 1.1, 0.4), 65),
     ]

@@ -1,5 +1,7 @@
 """Puts the user's own meshes on a world's ground."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sandbox.errors import InputError
@@ -10,7 +12,7 @@ from sandbox.worlds.chance import MAX_SEED
 from sandbox.worlds.grid import STEP
 from sandbox.worlds.land import ROOM
 from sandbox.worlds.placing import poses, standing
-from sandbox.worlds.world import World
+from sandbox.worlds.world import World, checked_world
 
 MAX_INSTANCES = 5_000_000
 _WIDEST = ROOM - STEP  # beyond this radius, the map of clearance cannot tell what is free
@@ -30,9 +32,9 @@ def scatter(
 
     Give a `count`, or a `density` in copies for each hectare of the world. `scale` is a factor or a range.
     Copies may overlap plants, small props and each other. Each carries `tag`, and a scene's own tags.
+    Copies of an animated scene stand still, and a scene's lights are not copied.
     """
-    if not isinstance(world, World):
-        raise InputError(f"expected a World from open_world, not {type(world).__name__}")
+    checked_world(world)
     if not isinstance(what, Mesh | Scene):
         raise InputError(f"expected a Mesh or a Scene to scatter, not {type(what).__name__}")
     if not isinstance(tag, str) or not tag:
@@ -55,17 +57,19 @@ def scatter(
     places = standing(world.ground, x, z, scales * _foot(model, local, high[1] - low[1]))
     added = (poses(places, random.uniform(0, 360, copies), scales)[:, None] @ local).reshape(-1, 4, 4)
 
-    numbers = {mesh: i for i, mesh in enumerate(dict.fromkeys(world.meshes + model.meshes))}
-    added_meshes = np.tile(np.array([numbers[mesh] for mesh in model.meshes])[model.instance_mesh], copies)
     own = {**model.tags, tag: np.ones(parts, bool)}
-    before, without = np.zeros(len(world.instance_mesh), bool), np.zeros(parts, bool)
-    tags = {
-        name: np.r_[world.tags.get(name, before), np.tile(own.get(name, without), copies)]
-        for name in {**world.tags, **own}
-    }
-    transforms = checks.freeze(np.concatenate([world.transforms, added]))
-    meshes = np.r_[world.instance_mesh, added_meshes]
-    return World(list(numbers), meshes, transforms, tags, world.cameras, world.name, world.ground)
+    tags = {name: np.tile(mask, copies) for name, mask in own.items()}
+    meshes, drawn, traced = (np.tile(row, copies) for row in (model.instance_mesh, model.drawn, model.traced))
+    still = [_without_rigs(mesh) for mesh in model.meshes]
+    return world.extended(still, meshes, added, tags, drawn, traced)
+
+
+def _without_rigs(mesh: Mesh) -> Mesh:
+    """Its joints would be looked up in the pose of the world's own animation."""
+    if not any(part.rig for part in (mesh, *mesh.stand_ins)):
+        return mesh
+    levels, ray_mesh = tuple(map(_without_rigs, mesh.levels)), mesh.ray_mesh and _without_rigs(mesh.ray_mesh)
+    return replace(mesh, levels=levels, ray_mesh=ray_mesh, rig=None)
 
 
 def _copies(world: World, count: int | None, density: float | None, most: int) -> int:

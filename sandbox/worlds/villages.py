@@ -71,6 +71,7 @@ class Village:
             ((-GATE, -0.2, -STREET), (GATE, PAVEMENT, STREET), palette.cobbles),
             ((-STREET, -0.2, -max(north, SQUARE)), (STREET, PAVEMENT, max(south, SQUARE)), palette.cobbles),
         ]
+        self.paving = np.array([block[:2] for block in blocks])[..., ::2]
         self._put(joined("streets {} {}".format(*site.cell), carved(blocks, 2.6)), at(), "terrain")
         for half in ((SQUARE, SQUARE), (GATE, STREET)):
             self._land.occupy(self.frame, *half)
