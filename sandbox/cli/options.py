@@ -28,14 +28,24 @@ def add_scene(parser: argparse.ArgumentParser) -> None:
     add("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file, or world[:seed=N,size=M]")
     add("--up", type=str.lower, choices=("y", "z"), default="y", help="the file's up axis (default: y)")
     add("--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)")
+    add("--file-scene", metavar="NAME", help="which of a glTF file's scenes, by name or number")
+    add("--animation", metavar="NAME", help="which of a glTF file's clips plays, by name or number, or none")
 
 
 def load_scene(options: argparse.Namespace) -> sandbox.Scene:
     if not Path(options.scene).is_file() and (world := sandbox.worlds.from_spec(options.scene)):
         if (options.up, options.scale) != ("y", 1):
             raise InputError("--up and --scale are for files; the generated world is in metres, with Y up")
+        if (options.file_scene, options.animation) != (None, None):
+            raise InputError("--file-scene and --animation are for glTF files")
         return world
-    return sandbox.load(options.scene, up=options.up, scale=options.scale)
+    return sandbox.load(
+        options.scene,
+        up=options.up,
+        scale=options.scale,
+        scene=options.file_scene,
+        animation=options.animation,
+    )
 
 
 def output_name(options: argparse.Namespace, ending: str) -> str:

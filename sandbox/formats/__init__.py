@@ -25,10 +25,13 @@ def load(
     *,
     up: Literal["y", "z"] = "y",
     scale: float = 1.0,
+    scene: str | int | None = None,
+    animation: str | int | None = None,
 ) -> Scene:
     """Reads an OBJ, glTF, GLB, PLY, STL or OFF file, or converts a trimesh object.
 
     `up` is the source's up axis: "z" maps (x, y, z) to (x, z, -y). `scale` is its unit in metres.
+    `scene` and `animation` choose among those of a glTF file, by name or by number; "none" plays nothing.
     """
     rotation = _TO_Y_UP.get(str(up).lower())
     if rotation is None:
@@ -36,20 +39,30 @@ def load(
     scale = checks.number(scale, "scale")
     if scale <= 0:
         raise InputError(f"scale must be above 0, not {scale:g}")
+    if not _is_gltf(source) and (scene is not None or animation not in (None, "none")):
+        raise InputError("only a glTF file has scenes and animations to choose from")
     if isinstance(source, str | os.PathLike):
-        scene = _read(Path(os.path.expanduser(source)))  # noqa: PTH111 (Path's raises on "~name.obj")
+        loaded = _read(_path(source), scene, animation)
     elif "trimesh" in sys.modules and isinstance(source, sys.modules["trimesh"].parent.Geometry):
         from sandbox.formats.trimesh_objects import from_trimesh
 
-        scene = from_trimesh(source)
+        loaded = from_trimesh(source)
     else:
         raise InputError(f"cannot load a {type(source).__name__}: give a path or a trimesh object")
     matrix = np.eye(4)
     matrix[:3, :3] = scale * rotation
-    return scene if np.array_equal(matrix, np.eye(4)) else scene.transformed(matrix)
+    return loaded if np.array_equal(matrix, np.eye(4)) else loaded.transformed(matrix)
 
 
-def _read(path: Path) -> Scene:
+def _path(source: "str | os.PathLike[str]") -> Path:
+    return Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on "~name.obj")
+
+
+def _is_gltf(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".gltf", ".glb")
+
+
+def _read(path: Path, scene: str | int | None, animation: str | int | None) -> Scene:
     try:
         read_file(path, str(path), limit=64)
     except InputError:
@@ -63,10 +76,10 @@ def _read(path: Path) -> Scene:
         from sandbox.formats.obj import read_obj
 
         return read_obj(path)
-    if suffix in (".gltf", ".glb"):
+    if _is_gltf(path):
         from sandbox.formats.gltf import read_gltf
 
-        return read_gltf(path)
+        return read_gltf(path, scene, animation)
     if suffix in SUFFIXES:
         from sandbox.formats.trimesh_files import read_with_trimesh
 

@@ -71,10 +71,29 @@ class Builder:
         chunks += struct.pack("<I4s", len(self.binary), b"BIN\0") + self.binary
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
-    def read(self, data=None):
+    def clip(self, *channels, **fields):
+        """Each channel is (node, path, times, values) and, if not linear, an interpolation."""
+        samplers, targets = [], []
+        for node, path, times, values, *interpolation in channels:
+            output = self.accessor(np.ravel(values) if path == "weights" else values)
+            targets.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
+            samplers.append({"input": self.accessor(times), "output": output})
+            samplers[-1].update(zip(["interpolation"], interpolation, strict=False))
+        return self.add("animations", channels=targets, samplers=samplers, **fields)
+
+    def light(self, **fields):
+        """The extensions of a node that holds it."""
+        lights = self.json.setdefault("extensions", {"KHR_lights_punctual": {"lights": []}})
+        lights["KHR_lights_punctual"]["lights"].append(fields)
+        return {"KHR_lights_punctual": {"light": len(lights["KHR_lights_punctual"]["lights"]) - 1}}
+
+    def write(self, data=None):
         path = self.folder / "model.glb"
         path.write_bytes(self.glb() if data is None else data)
-        return read_gltf(path)
+        return path
+
+    def read(self, data=None, **choices):
+        return read_gltf(self.write(data), **choices)
 
     def read_as_text(self, uri):
         self.json["buffers"][0]["uri"] = uri

@@ -39,7 +39,11 @@ PRIMITIVE = ("meshes", 0, "primitives", 0)
         (("accessors", 0, "count"), 2, "not a multiple of 3"),
         (("accessors", 0, "count"), "3", "count must be a whole number"),
         (("accessors", 0, "type"), "VEC2", "must be VEC3"),
-        (("accessors", 0), {"type": "VEC3", "componentType": 5126, "count": 2**40}, "at most"),
+        (
+            ("accessors", 0),
+            {"type": "VEC3", "componentType": 5126, "count": 3**30},
+            "triangles, and the limit",
+        ),
         (("bufferViews", 0, "byteOffset"), 4, "past the 36 bytes"),
         (("bufferViews", 0, "byteStride"), 4, "byteStride"),
         (("buffers", 0, "byteLength"), 99, "36 of its 99 bytes"),

@@ -152,8 +152,7 @@ def test_joints_and_not_its_node_place_a_skinned_mesh(model):
     model.attributes["NORMAL"] = model.accessor([[0, 0, 1]] * 3)
     model.attributes["JOINTS_0"] = model.accessor([[0, 1, 0, 0]] * 3, "u1")
     model.attributes["WEIGHTS_0"] = model.accessor([[0.5, 0.5, 0, 0], [1, 0, 0, 0], [0, 1, 0, 0]])
-    with pytest.warns(SceneWarning, match="skins: fixed in the rest pose"):
-        scene = model.read()
+    scene = model.read()
     assert np.allclose(world_triangles(scene), [[[0, 2, 0], [0, 0, -1], [0, 5, 0]]])
     assert np.allclose(scene.meshes[0].normals[1:], [[1, 0, 0], [0, 0, 1]])
 
@@ -162,19 +161,17 @@ def test_morph_weights_of_the_node_override_those_of_the_mesh(model):
     model.primitive["targets"] = [{"POSITION": model.accessor([[0, 0, 4]] * 3)}]
     model.json["meshes"][0]["weights"] = [0.5]
     model.root(mesh=0, weights=[0.25])
-    with pytest.warns(SceneWarning, match="morph targets"):
-        assert world_triangles(model.read())[:, 0, 2].tolist() == [2, 1]
+    assert world_triangles(model.read())[:, 0, 2].tolist() == [2, 1]
 
 
 def test_one_warning_names_all_that_is_left_out(model):
-    model.json["extensionsUsed"] = ["KHR_lights_punctual", "ACME_fog", "KHR_mesh_quantization"]
+    model.json["extensionsUsed"] = ["ACME_fog", "KHR_mesh_quantization"]
     model.json["meshes"][0]["primitives"].append({**model.primitive, "mode": 1})
-    model.material(extensions={"KHR_materials_transmission": {"transmissionFactor": 1}})
+    model.material(extensions={"KHR_materials_sheen": {}})
     model.root(camera=model.add("cameras", type="orthographic"))
-    model.add("animations")
     with pytest.warns(SceneWarning) as caught:
         scene = model.read()
     (message,) = [str(warning.message) for warning in caught]
-    for name in ("model.glb", "punctual", "ACME_fog", "lines", "transmission", "orthographic", "animations"):
+    for name in ("model.glb", "ACME_fog", "lines", "sheen", "orthographic"):
         assert name in message
     assert "quantization" not in message and not scene.cameras and len(world_triangles(scene)) == 1

@@ -70,15 +70,19 @@ def test_samplers_and_transforms_share_one_image(model):
     assert np.allclose(other.uv_transform, (0, 3, 5, -2, 0, 6))
 
 
-def test_the_base_colour_chooses_the_uv_set(model):
+def test_any_two_uv_sets_are_read_and_a_third_is_named(model):
     texture = model.texture()
-    model.attributes["TEXCOORD_1"] = model.accessor([[7, 8]] * 3)
-    pbr = {"baseColorTexture": {"index": texture, "texCoord": 1}}
-    model.material(pbrMetallicRoughness=pbr, occlusionTexture={"index": texture})
-    with pytest.warns(SceneWarning, match="occlusionTexture on a second UV set"):
-        scene = model.read()
-    assert (scene.meshes[0].uvs == (7, 8)).all()
-    assert scene.materials[0].diffuse_texture and not scene.materials[0].occlusion_texture
+    model.attributes.update({f"TEXCOORD_{n}": model.accessor([[n, n]] * 3) for n in (1, 2, 3)})
+    moved = {"index": texture, "texCoord": 0, "extensions": {"KHR_texture_transform": {"texCoord": 1}}}
+    pbr = {"baseColorTexture": {"index": texture, "texCoord": 3}}
+    pbr["metallicRoughnessTexture"] = pbr["baseColorTexture"]
+    model.material(pbrMetallicRoughness=pbr, emissiveTexture=moved, occlusionTexture={"index": texture})
+    with pytest.warns(SceneWarning, match="occlusionTexture on a third UV set"):
+        (mesh,) = model.read().meshes
+    (material,) = mesh.materials
+    assert (mesh.uvs == 3).all() and (mesh.second_uvs == 1).all() and not material.occlusion_texture
+    textures = material.diffuse_texture, material.emission_texture, material.metal_rough_texture
+    assert [texture.uv_set for texture in textures] == [0, 1, 0]
 
 
 @pytest.mark.parametrize("name", ["absent.png", "broken.png"])
@@ -91,14 +95,31 @@ def test_a_lost_emissive_texture_is_named_and_does_not_glow(model, name):
     assert material.emission_texture is None and not any(material.emission)
 
 
-@pytest.mark.parametrize("name", ["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"])
-def test_other_shading_models_become_matte(model, name):
-    red = [1, 0, 0, 1]
-    pbr = {"baseColorFactor": red} if "unlit" in name else {}
-    model.material(pbrMetallicRoughness=pbr, extensions={name: {} if pbr else {"diffuseFactor": red}})
-    with pytest.warns(SceneWarning, match=name):
+def test_specular_glossiness_becomes_matte(model):
+    model.material(extensions={"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [1, 0, 0, 1]}})
+    with pytest.warns(SceneWarning, match="pbrSpecularGlossiness"):
         (material,) = model.read().materials
     assert (material.diffuse, material.metallic, material.specular) == ((1, 0, 0), 0, (0, 0, 0))
+
+
+def test_unlit_keeps_only_its_colour(model):
+    texture = {"index": model.texture()}
+    pbr = {"baseColorFactor": [1, 0, 0, 1], "baseColorTexture": texture}
+    fallback = {"emissiveFactor": [1, 1, 1], "normalTexture": texture}
+    model.material(pbrMetallicRoughness=pbr, extensions={"KHR_materials_unlit": {}}, **fallback)
+    (material,) = model.read().materials
+    assert material.unlit and material.diffuse == (1, 0, 0) and material.diffuse_texture
+    assert not (any(material.emission) or material.normal_texture or material.metallic)
+
+
+@pytest.mark.parametrize("thickness", [0, 0.1])
+def test_glass(model, thickness):
+    glass = {"transmissionFactor": 0.75, "transmissionTexture": {"index": model.texture((7, 0, 0, 0))}}
+    extensions = {"transmission": glass, "ior": {"ior": 1.33}, "volume": {"thicknessFactor": thickness}}
+    model.material(extensions={f"KHR_materials_{name}": fields for name, fields in extensions.items()})
+    (material,) = model.read().materials
+    assert (material.transmission, material.ior, material.solid) == (0.75, 1.33, thickness > 0)
+    assert material.transmission_texture.pixels[0, 0, 0] == 7
 
 
 def test_factors_out_of_range_are_clamped(model):

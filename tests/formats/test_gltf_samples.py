@@ -14,7 +14,6 @@ REFUSED = {
     "glTF-Draco": "KHR_draco_mesh_compression",
     "OrientationTest-meshopt.glb": "EXT_meshopt_compression",
     "IridescenceSuzanne.glb": "KHR_materials_iridescence",
-    "UnlitTest.glb": "KHR_materials_unlit",
 }
 
 

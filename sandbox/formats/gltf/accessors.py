@@ -25,6 +25,10 @@ class Accessors:
         self._document = document
         self._decoded: dict[int, np.ndarray] = {}
 
+    def count(self, owner: Entry, key: str) -> int:
+        """Of elements, without reading them."""
+        return owner.follow(key, self._document.accessors).integer("count")
+
     def read(self, owner: Entry, key: str, *types: str, rows: int | None = None) -> np.ndarray:
         """The accessor that `owner` names under `key`, as (rows, components) finite numbers."""
         index = owner.index(key, self._document.accessors)

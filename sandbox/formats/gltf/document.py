@@ -25,6 +25,7 @@ class Document:
         self.accessors = self.root.children("accessors")
         self.views = self.root.children("bufferViews")
         self.nodes = self.root.children("nodes")
+        self.meshes = self.root.children("meshes")
         self.notes: dict[str, str] = {}  # what is not shown as the file asks -> what is shown in its place
         self._folder = folder
         self._buffers = self.root.children("buffers")

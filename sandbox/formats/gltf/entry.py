@@ -12,13 +12,14 @@ _LARGEST = 3e38  # what float32 holds; comparing with it also rejects NaN
 class Entry:
     """A JSON object. A getter without a default requires its key, and null counts as absent."""
 
-    __slots__ = ("fields", "place")
+    __slots__ = ("_lists", "fields", "place")
 
     def __init__(self, fields: Any, place: str) -> None:
         if not isinstance(fields, dict):
             raise InputError(f"{place or 'the document'} must be a JSON object, not {json_excerpt(fields)}")
         self.fields: dict[str, Any] = fields
         self.place = place
+        self._lists: dict[str, list[Entry]] = {}
 
     def __contains__(self, key: str) -> bool:
         return self.fields.get(key) is not None
@@ -28,8 +29,11 @@ class Entry:
         return Entry(self._get(key, {}), self._place_of(key))
 
     def children(self, key: str) -> list["Entry"]:
-        place = self._place_of(key)
-        return [Entry(fields, f"{place}[{i}]") for i, fields in enumerate(self._list(key))]
+        """The same list of the same entries each time, so that they can be keys."""
+        if key not in self._lists:
+            place = self._place_of(key)
+            self._lists[key] = [Entry(fields, f"{place}[{i}]") for i, fields in enumerate(self._list(key))]
+        return self._lists[key]
 
     def extension(self, name: str) -> "Entry":
         return self.child("extensions").child(name)

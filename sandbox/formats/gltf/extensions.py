@@ -6,9 +6,13 @@ from sandbox.formats.gltf.document import Document
 _READ = {
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_texture_transform",
 }
@@ -24,10 +28,7 @@ _HARMLESS_IF_OPTIONAL = {
     "MSFT_texture_dds",
 }
 _SHOWN_INSTEAD = {
-    "KHR_lights_punctual": "the file's lamps give no light",
     "KHR_materials_pbrSpecularGlossiness": "only the diffuse colour is shown",
-    "KHR_materials_transmission": "glass is opaque",
-    "KHR_materials_unlit": "lit as a matte surface",
     "KHR_materials_variants": "the default materials are shown",
     "MSFT_lod": "the finest level is shown",
 }

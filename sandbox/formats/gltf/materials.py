@@ -17,7 +17,7 @@ _ALPHA_MODES: dict[str, Literal["opaque", "mask", "blend"]] = {
 
 class Surface(NamedTuple):
     material: Material
-    uv_set: int | None  # the TEXCOORD_n that its textures read; None without textures
+    uv_sets: tuple[int, ...]  # the TEXCOORD_n that its textures read: none, one or two
 
 
 class Materials:
@@ -37,19 +37,21 @@ class Materials:
         return self._surfaces[entry]
 
     def _read(self, entry: Entry) -> Surface:
-        pbr = _metallic_roughness(entry)
+        pbr, glass = _metallic_roughness(entry), entry.extension("KHR_materials_transmission")
+        unlit = "KHR_materials_unlit" in entry.child("extensions")
         slots = {
             "baseColorTexture": pbr,
             "emissiveTexture": entry,
             "normalTexture": entry,
             "metallicRoughnessTexture": pbr,
+            "transmissionTexture": glass,
             "occlusionTexture": entry,
         }
-        textures, used_set = self._read_textures(slots)
+        textures, uv_sets = self._read_textures({"baseColorTexture": pbr} if unlit else slots)
         red, green, blue, alpha = map(self._clamped, pbr.numbers("baseColorFactor", (1, 1, 1, 1)))
         alpha_mode = entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
         # Without the texture that says where it glows, the whole surface would.
-        emits = "emissiveTexture" in textures or "emissiveTexture" not in entry
+        emits = not unlit and ("emissiveTexture" in textures or "emissiveTexture" not in entry)
         material = Material(
             name=entry.text("name", "") or entry.place,
             diffuse=(red, green, blue),
@@ -68,22 +70,31 @@ class Materials:
             metal_rough_texture=textures.get("metallicRoughnessTexture"),
             normal_texture=textures.get("normalTexture"),
             occlusion_texture=textures.get("occlusionTexture"),
+            transmission=0.0 if unlit else self._clamped(glass.number("transmissionFactor", 0)),
+            ior=min(max(self._ior(entry) or math.inf, 1), 10),  # 0 stands for infinity
+            solid=entry.extension("KHR_materials_volume").number("thicknessFactor", 0) > 0,
+            transmission_texture=textures.get("transmissionTexture"),
+            unlit=unlit,
         )
-        return Surface(material, used_set)
+        return Surface(material, uv_sets)
 
-    def _read_textures(self, slots: dict[str, Entry]) -> tuple[dict[str, Texture], int | None]:
-        """A mesh has one UV set, so the first slot that is filled chooses it."""
+    def _read_textures(self, slots: dict[str, Entry]) -> tuple[dict[str, Texture], tuple[int, ...]]:
+        """A mesh has two UV sets, so the first slots that are filled choose them."""
         textures: dict[str, Texture] = {}
-        used_set = None
+        sets: list[int] = []
         for slot, owner in slots.items():
             if slot not in owner:
                 continue
             reference = owner.child(slot)
-            if used_set not in (None, uv_set(reference)):
-                self._notes[f"{slot} on a second UV set"] = "left out"
-            elif texture := self._textures.read(reference):
-                textures[slot], used_set = texture, uv_set(reference)
-        return textures, used_set
+            wanted = list(dict.fromkeys([*sets, uv_set(reference)]))
+            if len(wanted) > 2:
+                self._notes[f"{slot} on a third UV set"] = "left out"
+            elif texture := self._textures.read(reference, wanted.index(uv_set(reference))):
+                textures[slot], sets = texture, wanted
+        return textures, tuple(sets)
+
+    def _ior(self, entry: Entry) -> float:
+        return self._clamped(entry.extension("KHR_materials_ior").number("ior", 1.5), math.inf)
 
     def _emission(self, entry: Entry) -> Colour:
         strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
@@ -92,7 +103,7 @@ class Materials:
         return red, green, blue
 
     def _specular(self, entry: Entry) -> Colour:
-        ior = self._clamped(entry.extension("KHR_materials_ior").number("ior", 1.5), math.inf)
+        ior = self._ior(entry)
         specular = entry.extension("KHR_materials_specular")
         if "specularTexture" in specular or "specularColorTexture" in specular:
             self._notes["textures of KHR_materials_specular"] = "only its factors are used"

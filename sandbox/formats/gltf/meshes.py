@@ -1,163 +1,129 @@
-"""A glTF mesh's primitives, merged into one Mesh."""
+"""A glTF mesh's primitives, merged into one Mesh and put in its rest pose."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.errors import InputError
 from sandbox.formats.gltf.accessors import Accessors
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
-from sandbox.formats.gltf.materials import Materials
-from sandbox.formats.gltf.pose import Vertices, joint_matrices, morphed, skinned
+from sandbox.formats.gltf.motion import Motion
+from sandbox.formats.gltf.primitives import Part, Primitives
+from sandbox.formats.gltf.rigs import joint_sets, read_skin, rest_weights
+from sandbox.limits import check_limit
 from sandbox.scene.checks import freeze
-from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
+from sandbox.scene.rig import Rig
 
-_MODES = {**dict.fromkeys(range(4), "points and lines"), 4: "list", 5: "strip", 6: "fan"}
+_TYPES = {"positions": np.float64, "joints": np.int32}  # the others are float32
+_RIG_ONLY = {"joints", "shares", "targets", "normal_targets"}
 
 
-class _Part(NamedTuple):
-    material: Material
-    triangles: np.ndarray
-    positions: np.ndarray
-    normals: np.ndarray | None
-    uvs: np.ndarray | None
-    colours: np.ndarray | None
+class Shape(NamedTuple):
+    """A mesh as a node shows it. Nodes with equal shapes are instances of one Mesh."""
+
+    mesh: Entry
+    skin: Entry | None  # with one, the Mesh is in world space
+    mirrored: bool  # a skinned mesh takes its winding, and nothing else, from its node
+    weights: tuple[float, ...]
+    morphing_node: int | None  # if its weights are animated
+
+    @property
+    def targets(self) -> list[int]:
+        """Those that ever count."""
+        return [n for n, weight in enumerate(self.weights) if weight or self.morphing_node is not None]
 
 
 class Meshes:
-    """Nodes that show the same mesh in the same pose get the same Mesh."""
-
-    def __init__(self, document: Document, accessors: Accessors, world: np.ndarray) -> None:
+    def __init__(self, document: Document, accessors: Accessors, world: np.ndarray, motion: Motion) -> None:
         self._document = document
-        self._accessors = accessors
         self._world = world
-        self._materials = Materials(document)
-        self._entries = document.root.children("meshes")
+        self._motion = motion
+        self._primitives = Primitives(document, accessors)
         self._skins = document.root.children("skins")
-        self._built: dict[tuple[Entry, Entry | None, str], Mesh | None] = {}
+        self._skin = cache(lambda skin: read_skin(skin, document.nodes, accessors))
+        self._joint_sets = cache(_most_joint_sets)
 
-    def of(self, node: Entry) -> Mesh | None:
-        """None if it has no triangles. A skinned mesh comes in world space."""
-        entry = node.follow("mesh", self._entries)
-        skin = node.follow("skin", self._skins) if self.is_skinned(node) else None
-        weights_owner = node if "weights" in node else entry
-        key = (entry, skin, repr(weights_owner.fields.get("weights")))
-        if key not in self._built:
-            joints = None
-            if skin is not None:
-                self._document.notes["skins"] = "fixed in the rest pose"
-                joints = joint_matrices(skin, self._world, self._document.nodes, self._accessors)
-            parts = [
-                self._part(primitive, weights_owner, joints) for primitive in entry.children("primitives")
-            ]
-            kept = [part for part in parts if part is not None]
-            self._built[key] = _merged(kept, entry) if kept else None
-        return self._built[key]
+    def shape(self, index: int) -> Shape:
+        node = self._document.nodes[index]
+        mesh = node.follow("mesh", self._document.meshes)
+        skin = node.follow("skin", self._skins) if "skin" in node and self._joint_sets(mesh) else None
+        mirrored = skin is not None and bool(np.linalg.det(self._world[index]) < 0)
+        weights = rest_weights(node, self._document)
+        return Shape(mesh, skin, mirrored, weights, index if self._motion.morphs(index) else None)
 
-    def is_skinned(self, node: Entry) -> bool:
-        if "skin" not in node:
-            return False
-        primitives = node.follow("mesh", self._entries).children("primitives")
-        return any("JOINTS_0" in primitive.child("attributes") for primitive in primitives)
+    def check_sizes(self, shapes: Iterable[Shape]) -> None:
+        """Each morph target, and each further set of joints, counts as another copy of the vertices."""
+        triangles = vertices = 0
+        sizes_of = cache(lambda mesh: [self._primitives.size(part) for part in mesh.children("primitives")])
+        for shape in shapes:
+            copies = len(shape.targets) + (self._joint_sets(shape.mesh) if shape.skin else 1)
+            triangles += sum(size[0] for size in sizes_of(shape.mesh))
+            vertices += sum(size[1] for size in sizes_of(shape.mesh)) * copies
+        check_limit("triangles", triangles, "the scene")
+        check_limit("vertices", vertices, "the scene")
 
-    def _part(self, primitive: Entry, weights_owner: Entry, joints: np.ndarray | None) -> _Part | None:
-        notes, accessors = self._document.notes, self._accessors
-        attributes = primitive.child("attributes")
-        mode = primitive.choice("mode", _MODES, 4)
-        if mode == "points and lines" or "POSITION" not in attributes:
-            notes[mode if "POSITION" in attributes else "primitives without positions"] = "left out"
+    def build(self, shape: Shape) -> Mesh | None:
+        """None if it has no triangles."""
+        joints = len(self._skin(shape.skin).nodes) if shape.skin else 0
+        read = (self._primitives.read(p, joints, shape.targets) for p in shape.mesh.children("primitives"))
+        parts = [part for part in read if part is not None]
+        if not parts:
             return None
-        self._refuse_compressed(primitive, attributes)
-        positions = accessors.read(attributes, "POSITION", "VEC3")
-        count = len(positions)
+        starts = np.cumsum([0, *(len(part.columns["positions"]) for part in parts)]).tolist()
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns: dict[str, Any] = {name: _joined(parts, starts, name) for name in names}
+        if columns.keys() & _RIG_ONLY:
+            columns |= self._deformed(shape, columns)
+        triangles = np.concatenate([part.triangles + at for part, at in zip(parts, starts, strict=False)])
+        ids = {material: i for i, material in enumerate(dict.fromkeys(part.material for part in parts))}
+        if len(ids) > 1:
+            part_ids = np.array([ids[part.material] for part in parts], np.int32)
+            columns["material_ids"] = np.repeat(part_ids, [len(part.triangles) for part in parts])
+        return Mesh(
+            triangles=freeze(triangles)[:, :: -1 if shape.mirrored else 1],
+            materials=tuple(ids),
+            name=shape.mesh.text("name", "") or shape.mesh.place,
+            **{name: values for name, values in columns.items() if name not in _RIG_ONLY},
+        )
 
-        def optional(key: str, *types: str) -> np.ndarray | None:
-            return accessors.read(attributes, key, *types, rows=count) if key in attributes else None
-
-        if "indices" in primitive:
-            corners = accessors.indices(primitive, "indices", "SCALAR", below=count)[:, 0].astype(np.int32)
-        else:
-            corners = np.arange(count, dtype=np.int32)
-        if mode == "list" and len(corners) % 3:
-            raise InputError(f"{primitive.place} has {len(corners)} corners, which is not a multiple of 3")
-        triangles = _triangles(corners, mode)
-        if not len(triangles):
-            return None
-
-        vertices = Vertices(positions, optional("NORMAL", "VEC3"))
-        if "targets" in primitive:
-            notes["morph targets"] = "fixed at their default weights"
-            vertices = morphed(vertices, primitive, weights_owner, accessors)
-        if joints is not None:
-            vertices = skinned(vertices, attributes, joints, accessors)
-        material, uv_set = self._materials.of(primitive)
-        uvs = optional(f"TEXCOORD_{uv_set or 0}", "VEC2")
-        if uvs is None and uv_set is not None:
-            notes[f"textured primitives without TEXCOORD_{uv_set}"] = "coloured by the texel at (0, 0)"
-        columns = (*vertices, uvs, optional("COLOR_0", "VEC3", "VEC4"))
-        return _without_unused_vertices(_Part(material, triangles, *columns))
-
-    def _refuse_compressed(self, primitive: Entry, attributes: Entry) -> None:
-        """For files that do not declare it as required: the positions would read as zeros."""
-        name = "KHR_draco_mesh_compression"
-        if name in primitive.child("extensions"):
-            if "bufferView" not in attributes.follow("POSITION", self._document.accessors):
-                raise InputError(f"{primitive.place} requires {name}, which this reader does not support")
-
-
-def _triangles(corners: np.ndarray, mode: str) -> np.ndarray:
-    if mode == "list":
-        return corners.reshape(-1, 3)
-    i = np.arange(max(len(corners) - 2, 0))
-    order = (i, i + 1 + i % 2, i + 2 - i % 2) if mode == "strip" else (i + 1, i + 2, 0 * i)
-    triangles = corners[np.stack(order, axis=1)]
-    # Repeated corners only join one strip to the next.
-    return triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+    def _deformed(self, shape: Shape, columns: dict[str, np.ndarray]) -> dict[str, Any]:
+        """The rest pose, and a rig with what the animation changes."""
+        positions, normals = columns["positions"], columns.get("normals")
+        rig = Rig(positions, normals)
+        if columns.keys() & {"targets", "normal_targets"}:
+            normal_targets = columns.get("normal_targets")
+            targets = columns["targets"] if "targets" in columns else np.zeros_like(normal_targets)
+            rig = Rig(positions, normals, targets=targets, normal_targets=normal_targets)
+        weights, joints = np.array(shape.weights)[shape.targets], np.empty((0, 4, 4))
+        if shape.morphing_node is None:
+            rig = Rig(*rig.posed(joints, weights))
+        moves = rig.targets is not None
+        if "joints" in columns:
+            skin = self._skin(shape.skin)
+            rig = replace(rig, joints=columns["joints"], shares=columns["shares"])
+            joints = self._world[skin.nodes] @ skin.inverse_binds
+            moves = moves or self._motion.moves(skin.nodes[rig.joints[rig.shares > 0]])
+        positions, normals = rig.posed(joints, weights)
+        if moves and rig.joints is not None:
+            rig = replace(rig, joints=rig.joints + self._motion.add_joints(shape.skin, *skin))
+        if rig.targets is not None and shape.morphing_node is not None:
+            rig = replace(rig, first_weight=self._motion.add_weights(shape.morphing_node))
+        return {"positions": positions, "normals": normals, "rig": rig if moves else None}
 
 
-def _without_unused_vertices(part: _Part) -> _Part:
-    """Primitives often index a small share of one large vertex array."""
-    if len(part.positions) <= part.triangles.size:
-        used = np.zeros(len(part.positions), bool)
-        used[part.triangles] = True
-        if used.all():
-            return part
-    kept, corners = np.unique(part.triangles, return_inverse=True)
-    others = (None if values is None else values[kept] for values in (part.normals, part.uvs, part.colours))
-    return _Part(part.material, corners.reshape(-1, 3).astype(np.int32), part.positions[kept], *others)
+def _most_joint_sets(mesh: Entry) -> int:
+    return max((joint_sets(part.child("attributes")) for part in mesh.children("primitives")), default=0)
 
 
-def _merged(parts: list[_Part], entry: Entry) -> Mesh:
-    starts = [0]
-    for part in parts:
-        starts.append(starts[-1] + len(part.positions))
-
-    def joined(arrays: list[np.ndarray | None], width: int, absent: float) -> np.ndarray | None:
-        if all(values is None for values in arrays):
-            return None
-        result = np.full((starts[-1], width), absent, np.float32)
-        for start, values in zip(starts, arrays, strict=False):
-            if values is not None:
-                result[start : start + len(values), : values.shape[1]] = values
-        return freeze(result)
-
-    positions = np.concatenate([part.positions for part in parts], dtype=np.float64)
-    triangles = np.concatenate([part.triangles + start for part, start in zip(parts, starts, strict=False)])
-    ids = {material: i for i, material in enumerate(dict.fromkeys(part.material for part in parts))}
-    material_ids = None
-    if len(ids) > 1:
-        part_ids = np.array([ids[part.material] for part in parts], np.int32)
-        material_ids = np.repeat(part_ids, [len(part.triangles) for part in parts])
-    colours = joined([part.colours for part in parts], 4, absent=1)
-    return Mesh(
-        freeze(positions),
-        freeze(triangles),
-        materials=tuple(ids),
-        material_ids=material_ids,
-        normals=joined([part.normals for part in parts], 3, absent=0),
-        uvs=joined([part.uvs for part in parts], 2, absent=0),
-        colours=None if colours is None else colours.clip(0, 1),  # as the specification asks
-        name=entry.text("name", "") or entry.place,
-    )
+def _joined(parts: list[Part], starts: list[int], name: str) -> np.ndarray:
+    """What a part lacks is 0, or white and opaque."""
+    given = {at: part.columns[name] for part, at in zip(parts, starts, strict=False) if name in part.columns}
+    row = (4,) if name == "colours" else max(values.shape[1:] for values in given.values())
+    result = np.full((starts[-1], *row), name == "colours", _TYPES.get(name, np.float32))
+    for at, values in given.items():
+        result[at : at + len(values), : values.shape[1]] = values
+    return freeze(result)

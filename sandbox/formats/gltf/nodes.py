@@ -4,66 +4,99 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats.gltf.accessors import Accessors
+from sandbox.formats.gltf.choices import chosen
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
+from sandbox.limits import check_limit
+from sandbox.scene.keyframes import PARTS, UNMOVED, chained, composed
 
-# Each part of a transform: its key in a node, its accessor type in GPU instancing, and its default.
-_PARTS = (
-    ("translation", "VEC3", (0, 0, 0)),
-    ("rotation", "VEC4", (0, 0, 0, 1)),
-    ("scale", "VEC3", (1, 1, 1)),
-)
 _IDENTITY = tuple(np.eye(4).flat)
 
 
-def world_transforms(nodes: list[Entry]) -> np.ndarray:
-    """(nodes, 4, 4) float64."""
-    world = _local_transforms(nodes)
-    above = _parents(nodes)
-    # Each round doubles the number of ancestors folded into a node, so no depth needs recursion.
-    for _ in range(len(nodes).bit_length()):
-        pending = np.flatnonzero(above >= 0)
-        world[pending] = world[above[pending]] @ world[pending]
-        above[pending] = above[above[pending]]
-    if (above >= 0).any():
-        raise InputError(f"the nodes form a cycle: {nodes[above.max()].place} is its own ancestor")
-    finite = np.isfinite(world).all(axis=(1, 2))
-    if not finite.all():
-        raise InputError(f"the transform of {nodes[finite.argmin()].place} overflows")
-    return world
+class Hierarchy:
+    """Arrays with a row for each node of the file, at rest."""
+
+    def __init__(self, nodes: list[Entry]) -> None:
+        self.parents = _parents(nodes)  # -1 for a root
+        self.parts = _parts(nodes)
+        self.local = composed(self.parts)
+        self.has_matrix = np.zeros(len(nodes), bool)
+        for index, node in enumerate(nodes):
+            if (matrix := _matrix(node)) is not None:
+                self.local[index, :3], self.has_matrix[index] = matrix[:3], True
+        tops, depths = climbed(self.parents)
+        for index in tops[self.parents[tops] >= 0].tolist():
+            raise InputError(f"the nodes form a cycle: {nodes[index].place} is its own ancestor")
+        check_limit("levels of nodes", int(depths.max(initial=0)) + 1, "the file")
+        self.world = chained(self.local, self.parents)
+        for index in np.flatnonzero(~np.isfinite(self.world).all(axis=(1, 2))).tolist():
+            raise InputError(f"the transform of {nodes[index].place} overflows")
 
 
-def shown_nodes(document: Document) -> list[int]:
-    """The nodes of the default scene, or else of the first, or else all; in the file's order."""
-    root, nodes = document.root, document.nodes
+def climbed(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's root, and the steps up to it. In place of a root, a cycle gives one of its nodes."""
+    tops, steps = np.where(parents < 0, np.arange(len(parents)), parents), (parents >= 0).astype(np.int64)
+    for _ in range(len(parents).bit_length()):
+        tops, steps = tops[tops], steps + steps[tops]
+    return tops, steps
+
+
+def shown_scene(document: Document, choice: str | int | None) -> int | None:
+    """The one chosen, or else the file's default, or else its first, if it has any."""
+    root = document.root
     scenes = root.children("scenes")
+    if choice is not None:
+        return chosen(scenes, choice, "scene")
     if not scenes:
-        return list(range(len(nodes)))
-    pending = (root.follow("scene", scenes) if "scene" in root else scenes[0]).indices("nodes", nodes)
-    shown = set()
+        return None
+    return root.index("scene", scenes) if "scene" in root else 0
+
+
+def shown_nodes(document: Document, choice: str | int | None) -> list[int]:
+    """In the file's order. Without scenes, all are shown."""
+    scene = shown_scene(document, choice)
+    if scene is None:
+        return list(range(len(document.nodes)))
+    roots = document.root.children("scenes")[scene].indices("nodes", document.nodes)
+    return sorted(descendants(roots, document.nodes))
+
+
+def descendants(roots: list[int], nodes: list[Entry]) -> list[int]:
+    """With the roots themselves, depth first, and each once."""
+    pending = roots[::-1]
+    found: dict[int, None] = {}
     while pending:
         index = pending.pop()
-        if index not in shown:
-            shown.add(index)
-            pending += nodes[index].indices("children", nodes)
-    return sorted(shown)
+        if index not in found:
+            found[index] = None
+            pending += nodes[index].indices("children", nodes)[::-1]
+    return list(found)
 
 
-def gpu_instances(node: Entry, accessors: Accessors) -> np.ndarray | None:
-    """The transforms of EXT_mesh_gpu_instancing, which apply before the node's own."""
-    if "extensions" not in node:
-        return None
-    attributes = node.extension("EXT_mesh_gpu_instancing").child("attributes")
-    given, count = {}, None
-    for key, kind, _ in _PARTS:
+def instance_count(node: Entry, accessors: Accessors) -> int:
+    attributes = _instancing(node)
+    keys = [key for key in attributes.fields if key in attributes]
+    return accessors.count(attributes, keys[0]) if keys else 1
+
+
+def gpu_instances(node: Entry, accessors: Accessors) -> np.ndarray:
+    """The transforms of EXT_mesh_gpu_instancing, which apply before the node's own; else one identity."""
+    attributes = _instancing(node)
+    if not attributes.fields:
+        return np.eye(4)[None]
+    parts = np.tile(np.array(UNMOVED, np.float64), (instance_count(node, accessors), 1))
+    for key, part in PARTS.items():
         if key.upper() in attributes:
-            given[key] = accessors.read(attributes, key.upper(), kind, rows=count).astype(np.float64)
-            count = len(given[key])
-    if count is None:
-        return None
-    if "rotation" in given and not given["rotation"].any(axis=1).all():
+            parts[:, part] = accessors.read(
+                attributes, key.upper(), f"VEC{len(UNMOVED[part])}", rows=len(parts)
+            )
+    if not parts[:, PARTS["rotation"]].any(axis=1).all():
         raise InputError(f"{attributes.place}.ROTATION holds a quaternion of zero length")
-    return _composed(*(given.get(key, np.tile(default, (count, 1))) for key, _, default in _PARTS))
+    return composed(parts)
+
+
+def _instancing(node: Entry) -> Entry:
+    return node.extension("EXT_mesh_gpu_instancing").child("attributes")
 
 
 def _parents(nodes: list[Entry]) -> np.ndarray:
@@ -77,32 +110,20 @@ def _parents(nodes: list[Entry]) -> np.ndarray:
     return parents
 
 
-def _local_transforms(nodes: list[Entry]) -> np.ndarray:
-    translation, rotation, scale = (
-        np.array([node.numbers(key, default) for node in nodes], np.float64).reshape(-1, len(default))
-        for key, _, default in _PARTS
-    )
-    for index in np.flatnonzero(np.linalg.norm(rotation, axis=1) == 0).tolist():
+def _parts(nodes: list[Entry]) -> np.ndarray:
+    parts = np.empty((len(nodes), len(UNMOVED)))
+    for key, part in PARTS.items():
+        parts[:, part] = [node.numbers(key, UNMOVED[part]) for node in nodes] or 0
+    for index in np.flatnonzero(np.linalg.norm(parts[:, PARTS["rotation"]], axis=1) == 0).tolist():
         raise nodes[index].wrong("rotation", "a unit quaternion")
-    local = _composed(translation, rotation, scale)
-    for index, node in enumerate(nodes):
-        if "matrix" in node:
-            matrix = np.reshape(node.numbers("matrix", _IDENTITY), (4, 4)).T
-            if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:
-                raise node.wrong("matrix", "affine and in column-major order")
-            if not np.array_equal(matrix.flat, _IDENTITY):  # some exporters write one beside the real parts
-                local[index, :3] = matrix[:3]
-    return local
+    return parts
 
 
-def _composed(translation: np.ndarray, rotation: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    x, y, z, w = (rotation / np.linalg.norm(rotation, axis=1, keepdims=True)).T
-    rows = [
-        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
-        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
-        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
-    ]
-    matrices = np.tile(np.eye(4), (len(x), 1, 1))
-    matrices[:, :3, :3] = np.transpose(rows, (2, 0, 1)) * scale[:, None, :]
-    matrices[:, :3, 3] = translation
-    return matrices
+def _matrix(node: Entry) -> np.ndarray | None:
+    numbers = node.numbers("matrix", _IDENTITY)
+    if numbers == _IDENTITY:  # some exporters write one beside the real parts
+        return None
+    matrix = np.reshape(numbers, (4, 4)).T
+    if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:
+        raise node.wrong("matrix", "affine and in column-major order")
+    return matrix

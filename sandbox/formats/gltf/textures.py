@@ -25,7 +25,7 @@ class Textures:
         self._samplers = document.root.children("samplers")
         self._decoded: dict[str, np.ndarray | None] = {}
 
-    def read(self, reference: Entry) -> Texture | None:
+    def read(self, reference: Entry, mesh_uv_set: int) -> Texture | None:
         """The texture of a material's slot; None, with a note, when its image cannot be had."""
         texture = reference.follow("index", self._textures)
         holder = texture if "source" in texture else texture.extension("EXT_texture_webp")
@@ -43,6 +43,7 @@ class Textures:
             wrap=(sampler.choice("wrapS", _WRAPS, 10497), sampler.choice("wrapT", _WRAPS, 10497)),
             nearest=sampler.integer("magFilter", 0) == _NEAREST,
             uv_transform=_uv_transform(reference.extension("KHR_texture_transform")),
+            uv_set=mesh_uv_set,
         )
 
     def _pixels(self, image: Entry) -> np.ndarray | None:
