@@ -71,6 +71,11 @@ class Array:
             other.storage = raw.view(other.dtype).reshape(-1, *other._row)
         return other
 
+    def copy(self) -> "Array":
+        other = Array(self.length, self.dtype, self.kind[1])
+        other.copy_from(self, 0, 0, self.length)
+        return other
+
     def copy_from(self, other: "Array", source: int, target: int, count: int) -> None:
         """Copy elements of another array of the same kind."""
         if other.kind != self.kind or not (

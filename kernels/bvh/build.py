@@ -43,8 +43,21 @@ class Builder:
 
     @property
     def nbytes(self) -> int:
-        parts = [*vars(self).values(), *vars(self._splitter).values(), self._trees.nodes, self._trees.boxes]
+        parts = [
+            self.items,
+            self.item_leaves,
+            self.links,
+            self._jobs,
+            self._job_count,
+            *vars(self._splitter).values(),
+            self._trees.nodes,
+            self._trees.boxes,
+        ]
         return sum(part.nbytes for part in parts if isinstance(part, Array))
+
+    def end_rows(self) -> np.ndarray:
+        """Where the nodes of each tree of the last build end."""
+        return self._placements.read()[:, collapse.NEXT_ROW]
 
     def build(
         self,
@@ -69,7 +82,7 @@ class Builder:
         # On a GPU, a small batch is bound by its count of launches, and a large one by the sweep's work.
         small_size = device.pick(cpu=total // (4 * device.threads), gpu=512 * (total < 2**16))
         splitter.small_size = max(self._least_large, small_size)
-        placements = Array.of(
+        placements = self._placements = Array.of(
             np.array([first_rows, allowances, first_slots - ends + counts, ends]).T, np.int32
         )
         collapser = collapse.Collapser(

@@ -13,6 +13,8 @@ def write_at(array: Array, places: np.ndarray, values: ArrayLike) -> None:
         raise IndexError(f"a place is outside an array of {array.length}")
     if not array.on_gpu:
         array.storage[places] = values
+    elif len(places) and (np.diff(places) == 1).all():
+        array.write(values, int(places[0]))
     elif len(places):
         _scatter(Array.of(values, array.dtype), Array.of(places, np.int32), len(places), array)
 

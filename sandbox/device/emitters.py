@@ -53,8 +53,8 @@ def _shells(corners: np.ndarray, shapes: Shapes, shape: int, instances: np.ndarr
     return rows.reshape(-1, 8)
 
 
-def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
-    """At full detail, whether they are resident or not."""
+def upload_emitters(shapes: Shapes, materials: Sequence[Material], posed: dict[int, np.ndarray]) -> Emitters:
+    """At full detail, whether they are resident or not. `posed` has the positions of deformed shapes."""
     brightness = {material: _brightness(material) for material in materials}
     instances = np.flatnonzero(glowing(shapes)[shapes.of_instance] & shapes.present)
     instances = instances[np.argsort(shapes.of_instance[instances], kind="stable")]
@@ -67,7 +67,7 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material]) -> Emitters:
         count += len(lit) * len(group)
         if count > MAX_EMITTERS:
             raise InputError(f"the scene has over {MAX_EMITTERS:,} emissive triangles over all instances")
-        a, b, c = mesh.positions[mesh.triangles[lit].T]
+        a, b, c = posed.get(shape, mesh.positions)[mesh.triangles[lit].T]
         turned = (shapes.transforms[group, :, :3] @ shapes.placings[shape, :, :3]).transpose(0, 2, 1)
         areas = np.linalg.norm(np.cross((b - a) @ turned, (c - a) @ turned), axis=2) / 2
         shells.append(_shells(np.stack([a, b, c], axis=1), shapes, shape, group))

@@ -11,7 +11,8 @@ def hybrid(shot: Shot, passes: Passes) -> Array:
     for sample, jitter in zip(shot.samples(), jitters(spp, shot.seed), strict=True):
         view = shot.lens.view(jitter, spp)
         with shot.stage("gbuffer"):
-            gbuffer = passes.gbuffer(shot.scene)(view, shot.previous.projection(jitter), shot.seed ^ sample)
+            before = shot.previous.projection(jitter)
+            gbuffer = passes.gbuffer(shot.scene)(view, before, shot.seed ^ sample, shot.scene.past)
         with shot.stage("light"):
             passes.tracer(shot.world, shot.lights, view, gbuffer, passes.film, bounces, shot.seed, sample)
     if shot.settings.denoise:

@@ -11,6 +11,7 @@ from kernels.arrays import Array
 from kernels.lighting import film as parts
 from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import CHANNEL_COUNT, CHANNELS, unpack_channels
+from kernels.raster.motion import Past
 from sandbox.device.backend import use_backend
 from sandbox.device.lights import upload_lights
 from sandbox.device.scene import DeviceScene, on_device
@@ -25,7 +26,7 @@ from sandbox.policies.request import AnyPolicy
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Lighting
-from sandbox.scene.scene import Scene
+from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.resident import all_resident
 from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
@@ -36,8 +37,8 @@ _FRAMES = {"hybrid": hybrid, "reference": reference}
 class Renderer:
     """Keeps its buffers between frames, and the denoiser blends each with up to `history` - 1 before it.
 
-    It takes the fields of `Settings` and of `Streaming` as keywords. Given a policy or one of the latter it
-    has a `streamer`; otherwise all is resident. It chooses no camera and adds no light by itself.
+    It takes the fields of `Settings` and of `Streaming` as keywords. Given a policy, one of the latter or
+    an animated scene, it has a `streamer`; otherwise all is resident. It chooses no camera and adds no light.
     """
 
     def __init__(
@@ -54,17 +55,29 @@ class Renderer:
         self.settings, streaming = split_settings(policy, settings)
         self._passes = Passes(self.settings.size, checks.whole(history, "history", 1, 1024))
         self.backend = use_backend(backend)
+        if streaming is None and checked_scene(scene).animation:
+            streaming = {}
         self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
         self._camera: Camera | None = None
         self._lights: tuple[tuple[object, ...], Lights] | None = None
 
-    def render(self, camera: Camera, on_sample: Callable[[int], None] = lambda sample: None) -> Picture:
-        """The next frame. `on_sample` is told each sample's number before it is taken."""
+    def render(
+        self,
+        camera: Camera,
+        on_sample: Callable[[int], None] = lambda sample: None,
+        *,
+        time: float | None = None,
+    ) -> Picture:
+        """The next frame. `on_sample` is told each sample's number before it is taken.
+
+        Unless its `time` is given, the animation goes on from that of the settings, at the streamer's `fps`.
+        """
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         settings, record = self.settings, None
         if self.streamer:
-            record = self.streamer.step(camera, settings.size)
+            time = settings.time + self.frame_number / self.streamer.settings.fps if time is None else time
+            record = self.streamer.step(camera, settings.size, time=time)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error_for(self.scene.triangle_count)
         if error:
@@ -83,7 +96,7 @@ class Renderer:
         film, size = self._passes.film, settings.size
         direct = parts.mean_light(film, settings.spp, range(parts.BOUNCED))
         indirect = parts.mean_light(film, settings.spp, [parts.BOUNCED])
-        gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, lens, previous, seed))
+        gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, uploaded.past, lens, previous, seed))
         channels = {"direct": partial(_read, direct, size), "indirect": partial(_read, indirect, size)}
         channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
         return Picture(_read(image, size), camera, settings, self.lighting, self.backend, channels, record)
@@ -131,10 +144,12 @@ def _columns(rows: Callable[[], np.ndarray], columns: Any) -> np.ndarray:
     return np.ascontiguousarray(rows()[..., columns])
 
 
-def _gbuffer_rows(scene: DeviceScene, edits: int, lens: Lens, previous: Lens, seed: int) -> np.ndarray:
+def _gbuffer_rows(
+    scene: DeviceScene, edits: int, past: Past | None, lens: Lens, previous: Lens, seed: int
+) -> np.ndarray:
     if scene.edits != edits:
-        raise InputError("ask for a picture's GBuffer channels before instances are moved again")
-    gbuffer = Passes(lens.size, 1).gbuffer(scene)(lens.view(), previous.projection(), seed)
+        raise InputError("ask for a picture's GBuffer channels before its scene moves again")
+    gbuffer = Passes(lens.size, 1).gbuffer(scene)(lens.view(), previous.projection(), seed, past)
     rows = Array(gbuffer.words.length, width=CHANNEL_COUNT)
     unpack_channels(gbuffer, rows.length, rows)
     return _read(rows, lens.size)

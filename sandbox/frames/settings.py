@@ -45,6 +45,7 @@ class Settings:
         default=None,
         metadata={"help": "in stops, 0 showing a radiance of 0.18 as middle grey; or else metered"},
     )
+    time: float = field(default=0.0, metadata={"help": "of the scene's animation, at the first frame"})
 
     def __post_init__(self) -> None:
         checks.shaped(self.size, "the size", (2,))
@@ -55,6 +56,7 @@ class Settings:
             size=size,
             spp=checks.whole(self.spp, "spp", 1, 2**16),
             bounces=checks.whole(self.bounces, "bounces", 0, 2**20),
+            time=checks.number(self.time, "time", 0, 1e9),
             seed=checks.whole(self.seed, "the seed", 0, 2**64 - 1),
         )
         if self.frame not in FRAMES:

@@ -18,6 +18,7 @@ from sandbox.frames.auto_view import choose_camera
 from sandbox.frames.picture import Picture
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import Renderer, split_settings
+from sandbox.frames.settings import Settings
 from sandbox.policies.request import AnyPolicy
 from sandbox.policies.spec import parse
 from sandbox.scene import checks
@@ -57,20 +58,22 @@ def trace(
     probed = camera is None or lighting is None
     with Progress(progress) as status:
         status.stage(f"building the BVH on {use_backend(backend)}")
-        if streaming is None:
+        still = scene.at(checked.time) if probed else scene
+        if streaming is None and not scene.animation:
             all_resident(on_device(scene, camera.eye if camera else None))
         if camera is None:
             status.stage("looking for a view")
-            camera, kind = choose_camera(scene, checked.size[0] / checked.size[1], fov)
+            camera, kind = choose_camera(still, checked.size[0] / checked.size[1], fov)
             camera = replace(camera, target=camera.target if target is None else target)
             points = [" ".join(f"{x:.9g}" for x in point) for point in (camera.eye, camera.target)]
             notes.append(f"Chose a view {kind}: --eye {points[0]} --target {points[1]} --fov {camera.fov:g}")
         if lighting is None:
             status.stage("checking the light")
-            lighting, remarks = choose_lighting(scene, camera, checked)
+            lighting, remarks = choose_lighting(still, camera, checked)
             notes += remarks
         if probed and streaming is not None:
-            release_resident(on_device(scene, camera.eye))
+            release_resident(on_device(still, camera.eye))
+        del still
         status.stage("tracing")
         renderer = Renderer(scene, lighting, policy=policy, history=1, **settings)
         picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp, "samples"))
@@ -80,6 +83,14 @@ def trace(
     for note in notes:
         print(note)
     return picture
+
+
+def lighting_for_streaming(scene: Scene, camera: Camera, settings: Settings) -> tuple[Lighting, list[str]]:
+    """Chosen with all resident, which is then freed."""
+    still = scene.at(settings.time)
+    chosen = choose_lighting(still, camera, settings)
+    release_resident(on_device(still, camera.eye))
+    return chosen
 
 
 def _given_camera(scene: Scene, camera: Camera | None, **options: Any) -> Camera | None:

@@ -10,6 +10,7 @@ from sandbox.policies.detail import DistanceLod as DistanceLod
 from sandbox.policies.detail import Level as Level
 from sandbox.policies.detail import ScreenErrorLod as ScreenErrorLod
 from sandbox.policies.detail import StochasticLod as StochasticLod
+from sandbox.policies.detail import UpdateRate as UpdateRate
 from sandbox.policies.files import FromFile as FromFile
 from sandbox.policies.presence import All as All
 from sandbox.policies.presence import FarField as FarField

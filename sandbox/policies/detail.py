@@ -46,6 +46,19 @@ class DistanceLod(Independent, spec="distance_lod"):
 
 
 @dataclass(frozen=True)
+class UpdateRate(Independent, spec="update_rate"):
+    """Everything, with moves and poses reaching the BVH half as often from each of the distances on."""
+
+    distances: tuple[float, ...] = (10.0, 20.0, 40.0)
+
+    def __post_init__(self) -> None:
+        check(self, distances=rising_distances)
+
+    def __call__(self, view: View) -> Request:
+        return Request(0, update_rate=0.5 ** _passed(view, self.distances))
+
+
+@dataclass(frozen=True)
 class StochasticLod(Independent, spec="stochastic_lod"):
     """Like DistanceLod, but each level dissolves into the next over the last share `band` of its range."""
 

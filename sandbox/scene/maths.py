@@ -14,14 +14,21 @@ def cofactors(linear: np.ndarray) -> np.ndarray:
     return np.cross(linear[..., (1, 2, 0), :], linear[..., (2, 0, 1), :])
 
 
-def inverses(linear: np.ndarray) -> np.ndarray:
-    """Of (n, 3, 3) matrices. Along rows of n, this is three times as fast as `np.linalg.inv`."""
+def adjugates(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of (n, 3, 3) matrices: themselves and their adjugates as (9, n), and the determinants.
+
+    NumPy is several times as fast along rows of n as in its own linear algebra.
+    """
     m = np.ascontiguousarray(linear.transpose(1, 2, 0))
-    minors = [
-        m[j - 2, i - 2] * m[j - 1, i - 1] - m[j - 2, i - 1] * m[j - 1, i - 2] for i, j in np.ndindex(3, 3)
-    ]
-    determinants = m[0, 0] * minors[0] + m[0, 1] * minors[3] + m[0, 2] * minors[6]
-    return (np.array(minors) / determinants).T.reshape(-1, 3, 3)
+    minors = np.empty((9, len(linear)))
+    for row, (i, j) in zip(minors, np.ndindex(3, 3), strict=True):
+        np.subtract(m[j - 2, i - 2] * m[j - 1, i - 1], m[j - 2, i - 1] * m[j - 1, i - 2], out=row)
+    return m.reshape(9, -1), minors, m[0, 0] * minors[0] + m[0, 1] * minors[3] + m[0, 2] * minors[6]
+
+
+def inverses(linear: np.ndarray) -> np.ndarray:
+    _, minors, determinants = adjugates(linear)
+    return (minors / determinants).T.reshape(-1, 3, 3)
 
 
 def directions(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> np.ndarray:

@@ -19,7 +19,7 @@ from sandbox.scene.mesh import Mesh, posed
 
 _FIXED = (
     *("meshes", "instance_mesh", "transforms", "materials", "bounds", "tags"),
-    *("lights", "animation", "drawn", "traced"),
+    *("lights", "animation", "animated", "drawn", "traced"),
 )
 
 
@@ -34,6 +34,7 @@ class Scene:
     transforms: np.ndarray  # (n, 4, 4) float64, applied to column vectors; affine, and possibly singular
     lights: tuple[Light, ...]
     animation: Animation | None  # without one, meshes and transforms stay as they are
+    animated: np.ndarray  # the instances that it moves
     drawn: np.ndarray  # (n,) bool: whether the rasteriser sees each instance
     traced: np.ndarray  # and whether rays do
 
@@ -68,12 +69,12 @@ class Scene:
         seen = {name: np.full(count, mask) if isinstance(mask, bool) else mask for name, mask in seen.items()}
         vars(self).update({name: _mask(mask, name, count) for name, mask in seen.items()})
         vars(self).update(lights=checks.items(lights, "a scene's lights", Light), animation=animation)
-        if animation is not None:
-            moved = checks.indices(
-                animation.instances, "the animation's instances", (None,), count, "instances"
-            )
-            if (np.diff(moved) <= 0).any():
-                raise InputError("the animation's instances must ascend")
+        moved = () if animation is None else animation.instances
+        vars(self).update(
+            animated=checks.indices(moved, "the animation's instances", (None,), count, "instances")
+        )
+        if (np.diff(self.animated) <= 0).any():
+            raise InputError("the animation's instances must ascend")
         self._tags = _masks({} if tags is None else tags, count)
         self._names = None if instance_names is None else tuple(instance_names)
         if self._names is not None and len(self._names) != count:
@@ -145,7 +146,7 @@ class Scene:
     def pose(self, time: float, eye: Point) -> Pose:
         """The animation's, checked."""
         assert self.animation is not None
-        pose, count = self.animation.pose(time, eye), len(self.animation.instances)
+        pose, count = self.animation.pose(time, eye), len(self.animated)
         what = f"at {time:g} s, the animation's"
         joints = checks.floats(pose.joints, f"{what} joints", np.float64, (None, 4, 4))
         weights = checks.floats(pose.weights, f"{what} weights", np.float64, (None,))
@@ -171,7 +172,7 @@ class Scene:
         if self.animation is None:
             return self
         pose, transforms = self.pose(checks.number(time, "time"), (0, 0, 0)), self.transforms.copy()
-        transforms[self.animation.instances] = pose.transforms
+        transforms[self.animated] = pose.transforms
         meshes = [posed(mesh, pose.joints, pose.weights) for mesh in self.meshes]
         return self.replaced(meshes=meshes, transforms=transforms, lights=pose.lights, animation=None)
 

@@ -1,17 +1,21 @@
 """The pieces that are streamed: what policies may know of them, and their moves, arrivals and removals."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kernels.bvh.forest import blas_bytes
+from sandbox.device.editing import EditableScene
 from sandbox.device.scene import MAX_SIZE, on_device
-from sandbox.device.shapes import is_flat, stretches
+from sandbox.device.shapes import is_flat, unflattened
 from sandbox.errors import InputError
+from sandbox.policies.request import ABSENT, Request
 from sandbox.policies.view import LodTable
 from sandbox.scene import checks
+from sandbox.scene.camera import Point
 from sandbox.scene.pieces import Pieces, cut
 from sandbox.scene.scene import Scene, affine
 from sandbox.scene.tags import DEFAULT_PATTERNS, tags_of
@@ -49,19 +53,28 @@ class Catalog:
         """Put the pieces on the device, around this point, as they have been changed so far."""
         self.device, self._table = on_device(self.pieces.scene, near), None
         edits, self._edits = self._edits, {}
-        if edits:
-            self.device = self.device.editable()
-            self.device.append(self.device.shapes.of_instance[self._added])
+        self._posed: tuple[float, Point] | None = None
+        if edits or self.pieces.scene.animation:
+            self._editable().append(self._added)
         self._describe()
         for piece, transform in edits.items():
-            self._place(np.array([piece]), None if transform is None else transform[None], own=True)
+            self._place(np.array([piece]), None if transform is None else transform[None])
+
+    def _editable(self) -> EditableScene:
+        """Other streamers may share the scene as it was."""
+        if not isinstance(self.device, EditableScene):
+            self.device = EditableScene(self.device)
+        return self.device
 
     def _describe(self) -> None:
         shapes = self.device.shapes
         self.bounds, self.shape = self.device.instance_boxes + self.device.origin, shapes.of_instance
-        self.scale = stretches(shapes.transforms)
         self.full_triangles = shapes.triangle_counts[: len(shapes.chains)]
         self.full_bytes = blas_bytes(self.full_triangles)
+
+    @property
+    def scale(self) -> np.ndarray:
+        return self.device.shapes.stretches
 
     def lod_table(self) -> LodTable:
         if self._table is None:
@@ -74,11 +87,58 @@ class Catalog:
 
     @property
     def edited(self) -> np.ndarray:
-        return np.fromiter(self._edits, int, len(self._edits))
+        """The pieces that are not, or may not be, where the scene has them."""
+        return np.union1d(
+            np.fromiter(self._edits, int, len(self._edits)), np.flatnonzero(self.device.shapes.moving)
+        )
+
+    def pose(self, time: float, eye: Point) -> np.ndarray:
+        """Play the animation at this time. Gives the pieces that it may have changed."""
+        scene, device = self.pieces.scene, self.device
+        if scene.animation is None or not isinstance(device, EditableScene) or self._posed == (time, eye):
+            return np.empty(0, int)
+        pose, s = scene.pose(time, eye), device.shapes
+        moving = np.flatnonzero(s.moving & s.present)
+        if s.rigged.any():
+            device.deform(pose.joints, pose.weights)
+        pieces, matrices = scene.animated.astype(int), pose.transforms
+        if pose.levels is not None:
+            s.finest[pieces] = pose.levels
+        if not (present := s.present[pieces]).all():
+            pieces, matrices = pieces[present], matrices[present]
+        transforms = unflattened(matrices[:, :3]).copy()
+        # A moving shape is its mesh, shifted.
+        shifts = np.einsum(
+            "nij,nj->ni", transforms[:, :, :3], s.placings[:, :, 3].take(self.shape[pieces], axis=0)
+        )
+        transforms[:, :, 3] -= shifts + device.origin
+        device.check_reach(transforms)
+        device.place(pieces, transforms)
+        if len(moving) > len(pieces):
+            device.measure(np.setdiff1d(moving, pieces, assume_unique=True))
+        self.bounds[moving] = device.instance_boxes.take(moving, axis=0) + device.origin
+        device.lights = device.lights if pose.lights == device.lights else pose.lights or ()
+        self._posed = time, eye
+        return moving
+
+    def permitted(self, request: Request, pieces: np.ndarray) -> Request:
+        """With no level finer than rays may meet, and none of what they may not."""
+        shapes = self.device.shapes
+        if not shapes.restricts_rays:
+            return request
+        finest, hidden = shapes.finest_traced(pieces), ~shapes.traced[pieces]
+        levels = {
+            name: np.where(hidden | (asked == ABSENT), ABSENT, np.maximum(asked, finest))
+            for name in ("level", "second", "pinned")
+            if (asked := getattr(request, name)) is not None
+        }
+        return replace(request, **levels)
 
     def move(self, instances: ArrayLike, transforms: ArrayLike) -> np.ndarray:
         """Give the scene's instances new transforms. Gives their pieces."""
         pieces, counts = self._pieces_in(instances)
+        if len(taken := np.intersect1d(instances, self._scene.animated)):
+            raise InputError(f"instance {taken[0]} is moved by the scene's animation")
         self._place(pieces, np.repeat(_matrices(transforms, len(counts)), counts, axis=0))
         return pieces
 
@@ -115,8 +175,7 @@ class Catalog:
             self.instance_count + np.arange(len(matrices)),
             len(self.source) + np.arange(len(like)),
         )
-        self.device = self.device if self._edits else self.device.editable()
-        self.device.append(self.shape[like])
+        self._editable().append(like)
         self.source, self._added = (
             np.append(self.source, np.repeat(numbers, len(own))),
             np.append(self._added, like),
@@ -124,7 +183,7 @@ class Catalog:
         self.tags = {name: np.append(mask, mask[like]) for name, mask in self.tags.items()}
         self.instance_count += len(numbers)
         self._describe()
-        self._place(pieces, placed, own=True)
+        self._place(pieces, placed)
         return numbers, pieces
 
     def _from_shapes(self, shapes: np.ndarray, matrices: np.ndarray) -> np.ndarray:
@@ -141,18 +200,15 @@ class Catalog:
                 return np.dstack([linear, shift])
         raise InputError("an instance cannot be moved from or to a transform that flattens it")
 
-    def _place(self, pieces: np.ndarray, matrices: np.ndarray | None, own: bool = False) -> None:
+    def _place(self, pieces: np.ndarray, matrices: np.ndarray | None) -> None:
         if len(pieces) == 0:
             return
         transforms = None if matrices is None else self._from_shapes(self.shape[pieces], matrices)
-        if not (own or self._edits):  # other streamers may share the scene as it was
-            self.device = self.device.editable()
-        self.device.place(pieces, transforms)
+        self._editable().place(pieces, transforms)
         self._edits.update(
             zip(pieces.tolist(), [None] * len(pieces) if matrices is None else matrices, strict=True)
         )
         self.bounds[pieces] = self.device.instance_boxes[pieces] + self.device.origin
-        self.scale[pieces] = stretches(self.device.shapes.transforms[pieces])
 
 
 def _matrices(transforms: ArrayLike, count: int | None) -> np.ndarray:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from sandbox.device.boxes import hulls_of
+
 _GROUP = 256  # instances that share a box
 
 
@@ -19,11 +21,7 @@ class Nearby:
         self._order = np.argsort(keys, kind="stable")  # tile by tile, so that a group is compact
         self._bounds = bounds[self._order]
         self._firsts = np.arange(0, len(bounds), _GROUP)
-        corners = (
-            np.minimum.reduceat(self._bounds[:, 0], self._firsts),
-            np.maximum.reduceat(self._bounds[:, 1], self._firsts),
-        )
-        self._groups = np.stack(corners, axis=1)
+        self._groups = hulls_of(self._bounds, self._firsts)
         self.floor, self.ceiling = float(self._groups[:, 0, 1].min()), float(self._groups[:, 1, 1].max())
         self._centre, self._radius, self._found = (0.0, 0.0, 0.0), -1.0, self._order
 

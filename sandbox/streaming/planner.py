@@ -29,6 +29,7 @@ class Plan:
     wanted_bytes: int  # if any is cut
     waiting: np.ndarray
     cut: np.ndarray
+    triangles: int = 0  # to be built, unless the frame settles
 
 
 class Planner:
@@ -88,7 +89,7 @@ class Planner:
             return Plan(pieces, table[:, :STAND_IN], _NOBODY, 0, 0, _NOBODY, _NOBODY)
 
         missing = goal & (residents.structure.starts[table] < 0)
-        arriving, loaded = self._arrivals(table, prices, missing, view.frame, settle)
+        arriving, loaded, work = self._arrivals(table, prices, missing, view.frame, settle)
         granted = _with_stand_ins(table, prices, goal, missing, arriving, limit, settle)
         have = np.where(granted, table, NO_SHAPE)
         for column in (STAND_IN, SECOND, PINNED):
@@ -97,7 +98,9 @@ class Planner:
         have[have[:, FIRST] == have[:, SECOND], SECOND] = NO_SHAPE
         waiting, cut = (goal & ~granted).any(axis=1), ((table != NO_SHAPE) & _IS_GOAL & ~goal).any(axis=1)
         blends = blends[rows] * (have[:, SECOND] != NO_SHAPE)
-        return Plan(pieces, have[:, :STAND_IN], blends, loaded, wanted_bytes, pieces[waiting], pieces[cut])
+        return Plan(
+            pieces, have[:, :STAND_IN], blends, loaded, wanted_bytes, pieces[waiting], pieces[cut], work
+        )
 
     def _most_bytes(self, table: np.ndarray, prices: Prices) -> int:
         """A bound on the price of all that is resident, with these claims too. Tiles are rounded down."""
@@ -132,6 +135,8 @@ class Planner:
             & (wanted[SECOND] == NO_SHAPE)
             & ((first == NO_SHAPE) | (levels[first] > levels[held]))
         )
+        if (shapes := self._catalog.device.shapes).restricts_rays:  # a crowd's caps hold at once
+            surplus &= levels[held] >= shapes.finest_traced(pieces)
         known = self._surplus[pieces[surplus]]
         known[known["seen"] != view.frame - 1] = (0, view.frame - 1, self._last_eye)
         known["seen"] = view.frame
@@ -142,17 +147,18 @@ class Planner:
 
     def _arrivals(
         self, table: np.ndarray, prices: Prices, missing: np.ndarray, frame: int, settle: bool
-    ) -> tuple[np.ndarray, int]:
-        """Which of the missing claims are built in this frame, and the bytes loaded."""
+    ) -> tuple[np.ndarray, int, int]:
+        """Which of the missing claims are built in this frame, the bytes loaded, and the triangles built."""
         queue = _NOBODY
         if missing.any():
             queue = table.ravel()[prices.claims(missing & _IS_PIN, missing & ~_IS_PIN)]
             queue = queue[np.sort(np.unique(queue, return_index=True)[1])]
         sizes, counts = prices.shape_bytes[queue], self._catalog.device.shapes.triangle_counts[queue]
         if settle:
-            return missing, int(sizes.sum())
+            return missing, int(sizes.sum()), 0
         chosen, loaded = self._loader.advance(queue, sizes, counts, frame)
-        return missing if len(chosen) == len(queue) else missing & np.isin(table, chosen), loaded
+        work = int(self._catalog.device.shapes.triangle_counts[chosen].sum())
+        return missing if len(chosen) == len(queue) else missing & np.isin(table, chosen), loaded, work
 
 
 def _with_stand_ins(

@@ -34,6 +34,11 @@ class Record:
     waiting: int  # as it is not built yet
     cut: int  # as it does not fit the budget
     wanted_bytes: int  # the budget that would have held it all
+    # What was done for shapes that deform. Rebuilds count as builds too.
+    refits: int = 0
+    triangles_refitted: int = 0
+    rebuilds: int = 0
+    stale: int = 0  # trees that are of an earlier pose
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
 
     def __str__(self) -> str:

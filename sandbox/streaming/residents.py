@@ -10,10 +10,12 @@ from kernels.bvh.rays import World
 from kernels.core.geometry import BAKED
 from kernels.core.levels import NO_SHAPE, Residency
 from kernels.core.scatter import write_at
+from sandbox.device.boxes import moved_boxes
 from sandbox.device.scene import DeviceScene
 from sandbox.streaming.budget import FIRST, PINNED, SECOND
 from sandbox.streaming.pool import PoolFull
-from sandbox.streaming.structure import NONE, Members, Structure, entry_records, tile_keys
+from sandbox.streaming.refits import Refitter, Refreshed
+from sandbox.streaming.structure import MOVING_TILE, NONE, Members, Structure, entry_records, tile_keys
 
 
 @dataclass
@@ -34,6 +36,11 @@ class Residents:
         self.tiles, self.baked, self._transforms = NONE, np.empty(0, bool), np.empty((0, 3, 4))
         self._moved: list[np.ndarray] = []  # pieces, and the tiles that they left
         self._left: list[np.ndarray] = []
+        self.has_moves = False  # that may change what pieces cost
+        self.refitter, self._boxes = (
+            Refitter(self.structure),
+            np.empty((0, 2, 3)),
+        )  # of shapes, as their trees are
         self.follow(scene)
 
     def follow(self, scene: DeviceScene) -> None:
@@ -41,6 +48,7 @@ class Residents:
         self.structure.follow(scene)
         if added := len(scene.shapes.meshes) - len(self._holds):
             self._holds = np.append(self._holds, np.zeros(added, int))
+            self._boxes = np.concatenate([self._boxes, np.zeros((added, 2, 3))])
         known = len(self.held)
         if added := len(scene.shapes.baked) - known:
             self.held = np.concatenate([self.held, np.full((added, 3), NO_SHAPE)])
@@ -53,7 +61,8 @@ class Residents:
 
     def _tiles_of(self, pieces: np.ndarray | slice) -> np.ndarray:
         scene = self.structure.scene
-        return tile_keys(scene.instance_boxes[pieces], self._tile_size, scene.origin)
+        keys = tile_keys(scene.instance_boxes[pieces], self._tile_size, scene.origin)
+        return np.where(scene.shapes.moving[pieces], MOVING_TILE, keys)
 
     def _traced(self, pieces: np.ndarray) -> np.ndarray:
         rows = np.empty((len(pieces), 4), np.int32)
@@ -66,10 +75,6 @@ class Residents:
         world = self.structure.scene.world(self.structure.bvh, self._residency)
         return replace(world, geometry=replace(world.geometry, transforms=self._device_transforms))
 
-    @property
-    def has_moves(self) -> bool:
-        return bool(self._moved)
-
     def is_linked(self, pieces: np.ndarray) -> np.ndarray:
         return (self.held[pieces, FIRST] != NO_SHAPE) | (self.held[pieces, SECOND] != NO_SHAPE)
 
@@ -78,12 +83,29 @@ class Residents:
         if len(pieces) == 0:
             return
         shapes = self.structure.scene.shapes
-        self._moved.append(pieces)
-        self._left.append(self.tiles[pieces[self.is_linked(pieces)]])
-        self.tiles[pieces], self.baked[pieces] = self._tiles_of(pieces), shapes.baked[pieces]
-        self._transforms[pieces] = shapes.transforms[pieces]
-        rows = (3 * pieces[:, None] + np.arange(3)).ravel()
-        write_at(self._device_transforms, rows, self._transforms[pieces].reshape(-1, 4))
+        self._transforms[pieces] = transforms = shapes.transforms.take(pieces, axis=0)
+        write_at(self._device_transforms.view(np.float32, 12), pieces, transforms.reshape(-1, 12))
+        moving = shapes.moving[pieces]
+        if self.is_linked(pieces[moving]).any():
+            self._left.append(np.array([MOVING_TILE]))
+        if len(pieces := pieces[~moving]):
+            self._moved.append(pieces)
+            self._left.append(self.tiles[pieces[self.is_linked(pieces)]])
+            self.tiles[pieces], self.baked[pieces] = self._tiles_of(pieces), shapes.baked[pieces]
+            self.has_moves = True
+
+    def refresh(self, due: np.ndarray, work: float) -> Refreshed:
+        """See `Refitter`. Rays may be traced again after the next `hold` or `relink_moving`."""
+        done = self.refitter(due, work)
+        if len(shapes := np.append(done.refitted, done.rebuilt)):
+            self._boxes[shapes] = self.structure.scene.boxes[shapes]
+            self._left.append(np.array([MOVING_TILE]))
+        return done
+
+    def relink_moving(self) -> None:
+        """Let rays meet what is held now, in its new poses, ahead of `hold`."""
+        if any(MOVING_TILE in tiles for tiles in self._left):
+            self.structure.build(members=self._members(self.linked[self.tiles[self.linked] == MOVING_TILE]))
 
     def changes(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> tuple[np.ndarray, bool]:
         """Which of these rows `hold` would change, and whether rays would meet anything else then."""
@@ -93,7 +115,7 @@ class Residents:
     def hold(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
         """Give these pieces these shapes. `blends` are out of DRAWS."""
         structure = self.structure
-        if len(pieces) == 0 and not self._moved:
+        if len(pieces) == 0 and not self._left:
             return Work(NONE, 0, 0, structure.nbytes)
         before = self.held[pieces]
         relinked = pieces[(held[:, FIRST] != before[:, FIRST]) | (held[:, SECOND] != before[:, SECOND])]
@@ -103,7 +125,7 @@ class Residents:
         write_at(self._residency.traced, news, self._traced(news))
         moved = [self.tiles[moved[self.is_linked(moved)]] for moved in self._moved]
         stale = np.unique(np.concatenate([self.tiles[relinked], *self._left, *moved]))
-        self._moved, self._left = [], []
+        self._moved, self._left, self.has_moves = [], [], False
         now_linked = self.is_linked(relinked)
         if (was_linked & ~now_linked).any():
             self.linked = self.linked[self.is_linked(self.linked)]
@@ -118,6 +140,7 @@ class Residents:
             return Work(NONE, 0, 0, structure.nbytes)
         evictions, swapped = 0, NONE
         arriving = np.unique(arriving)
+        self._boxes[arriving] = structure.scene.boxes[arriving]
         if len(leaving):
             # A level that is being replaced goes only once the new one is there, if both fit the pool.
             leaving = np.unique(leaving)
@@ -137,6 +160,7 @@ class Residents:
             structure.build(arriving[structure.starts[arriving] < 0], members)
             swapped = NONE
         peak = structure.nbytes
+        self.refitter.built(arriving)
         if len(swapped):
             structure.evict(swapped)
         return Work(arriving, evictions, len(structure.tiles) - tile_count, peak)
@@ -154,7 +178,7 @@ class Residents:
         entries = entry_records(transforms[entered], pieces[entered], baked[entered], roles[entered])
         return Members(
             self.tiles[pieces],
-            self.structure.scene.boxes_of(shapes, transforms, baked),
+            moved_boxes(self._boxes.take(shapes, axis=0), transforms, baked),
             shapes,
             entered,
             entries,

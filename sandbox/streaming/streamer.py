@@ -1,9 +1,9 @@
 """The streamer: each frame it asks the policy, and gives it what the budgets allow."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from kernels.core.levels import NO_SHAPE
 from kernels.runtime import ti
 from sandbox.device.backend import use_backend
+from sandbox.device.editing import EditableScene
 from sandbox.device.scene import CELL, DeviceScene, origin_for
 from sandbox.errors import InputError
 from sandbox.policies.request import ABSENT, AnyPolicy, Request, ask, defaults_of, reach_of
 from sandbox.policies.spec import parse
 from sandbox.policies.view import View
+from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.budget import FIRST
@@ -25,6 +27,7 @@ from sandbox.streaming.nearby import Nearby
 from sandbox.streaming.planner import Plan, Planner
 from sandbox.streaming.raycaster import RayCaster
 from sandbox.streaming.record import Record
+from sandbox.streaming.refits import Refreshed
 from sandbox.streaming.residents import Residents
 from sandbox.streaming.settings import Streaming
 
@@ -35,6 +38,9 @@ class Decision:
     eye: np.ndarray
     settle: bool
     seconds: dict[str, float]
+    due: np.ndarray  # the pieces whose moves reach the BVH
+    refreshed: Refreshed
+    bytes_moved: int  # by all frames before
 
 
 class Streamer:
@@ -57,6 +63,7 @@ class Streamer:
         self.settings = Streaming.of(defaults_of(self.policy) | settings)
         use_backend(backend)
         self.catalog = Catalog(scene, self.settings.tile_size, self.settings.piece_triangles, tags)
+        _check_whole_meshes(self.catalog.pieces.scene, self.settings.build_triangles)
         self.frame = 0
         self.waiting = self.cut = np.empty(0, int)  # pieces, as `Record` counts them
         self._eye: np.ndarray | None = None
@@ -131,13 +138,23 @@ class Streamer:
         self._in_view = np.union1d(self._in_view, pieces)
 
     def step(
-        self, camera: Camera, size: tuple[int, int] = (1920, 1080), *, settle: bool | None = None
+        self,
+        camera: Camera,
+        size: tuple[int, int] = (1920, 1080),
+        *,
+        settle: bool | None = None,
+        time: float | None = None,
     ) -> Record:
-        """Stream for one frame. One that settles, as the first does by default, waits for nothing."""
-        return self.apply(self.decide(camera, size, settle))
+        """Stream for one frame. One that settles, as the first does by default, waits for nothing.
 
-    def decide(self, camera: Camera, size: tuple[int, int], settle: bool | None = None) -> Decision:
-        """The first half of a step, after which rays still meet the last frame's trees."""
+        `time` is the animation's, in seconds; by default the count of frames so far over `fps`.
+        """
+        return self.apply(self.decide(camera, size, settle, time))
+
+    def decide(
+        self, camera: Camera, size: tuple[int, int], settle: bool | None = None, time: float | None = None
+    ) -> Decision:
+        """The first half of a step: things move and the policy is asked, but pieces hold what they held."""
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         eye, settle = np.array(camera.eye), self.frame == 0 if settle is None else settle
@@ -148,27 +165,49 @@ class Streamer:
                 or (origin_for(self.catalog.pieces.scene, eye) != self.scene.origin).any()
             ):
                 self._start(eye)
-        began = time.perf_counter()
-        view = self._view(camera, size)
-        request = ask(self.policy, view)
-        asked = time.perf_counter()
+        time = self.frame / self.settings.fps if time is None else checks.number(time, "time", 0)
+        residents, seconds, marks = self.residents, {}, [perf_counter()]
 
-        self._catch_up(view.instances, request)
-        plan = self._planner(view, request, settle)
-        return Decision(plan, eye, settle, {"policy": asked - began, "plan": time.perf_counter() - asked})
+        def lap(stage: str) -> None:
+            marks.append(perf_counter())
+            seconds[stage] = marks[-1] - marks[-2]
+
+        if self.scene.shapes.is_animated:
+            if len(posed := self.catalog.pose(time, camera.eye)):
+                self._lagging[posed] = True
+                residents.refitter.posed()
+            lap("pose")
+        view = self._view(camera, size, time)
+        request = ask(self.policy, view)
+        lap("policy")
+        due = self._catch_up(view.instances, request, settle)
+        plan = self._planner(view, self.catalog.permitted(request, view.instances), settle)
+        lap("plan")
+        moved, refreshed = residents.structure.bytes_moved, Refreshed()
+        if self.scene.shapes.rigged.any():
+            held = np.append(
+                residents.held.take(due, axis=0), plan.held[np.isin(plan.pieces, due, kind="table")]
+            )
+            work = math.inf if settle else (self.settings.build_triangles or math.inf) - plan.triangles
+            refreshed = residents.refresh(held[held != NO_SHAPE], work)
+        lap("build")
+        return Decision(plan, eye, settle, seconds, due, refreshed, moved)
 
     def apply(self, decision: Decision) -> Record:
         """The second half of a step."""
-        plan, settle, began = decision.plan, decision.settle, time.perf_counter()
-        residents, moved = self.residents, self.residents.structure.bytes_moved
+        plan, settle, began = decision.plan, decision.settle, perf_counter()
+        residents, refreshed = self.residents, decision.refreshed
         self.waiting, self.cut = plan.waiting, plan.cut
         gone = self._edited[~self.catalog.device.shapes.present[self._edited]]  # in no view, but must let go
         gone = gone[(residents.held[gone] != NO_SHAPE).any(axis=1)]
         held = np.concatenate([plan.held, np.full((len(gone), 3), NO_SHAPE)])
         work = residents.hold(np.append(plan.pieces, gone), held, np.append(plan.blends, 0 * gone))
         ti.sync()
-        seconds = decision.seconds | {"build": time.perf_counter() - began}
-        structure, built = residents.structure, int(self.scene.shapes.triangle_counts[work.built].sum())
+        seconds = decision.seconds | {"build": decision.seconds["build"] + perf_counter() - began}
+        structure, counts = residents.structure, self.scene.shapes.triangle_counts
+        built = int(counts[work.built].sum() + counts[refreshed.rebuilt].sum())
+        if isinstance(self.scene, EditableScene):
+            self.scene.next_frame(self.frame == 0)
         self._eye, self.frame = decision.eye, self.frame + 1
         return Record(
             frame=self.frame - 1,
@@ -182,20 +221,24 @@ class Streamer:
             instances=len(residents.linked),
             triangles=structure.triangles,
             tiles=len(structure.tiles),
-            builds=len(work.built),
+            builds=len(work.built) + len(refreshed.rebuilt),
             triangles_built=0 if settle else built,
             triangles_settled=built if settle else 0,
             tiles_built=work.tiles_built,
             evictions=work.evictions,
             bytes_loaded=plan.bytes_loaded,
-            bytes_moved=structure.bytes_moved - moved,
+            bytes_moved=structure.bytes_moved - decision.bytes_moved,
             waiting=len(self.waiting),
             cut=len(self.cut),
             wanted_bytes=plan.wanted_bytes if len(self.cut) else structure.nbytes,
+            refits=len(refreshed.refitted),
+            triangles_refitted=int(counts[refreshed.refitted].sum()),
+            rebuilds=len(refreshed.rebuilt),
+            stale=int(residents.refitter.stale.sum()),
             seconds=seconds,
         )
 
-    def _view(self, camera: Camera, size: tuple[int, int]) -> View:
+    def _view(self, camera: Camera, size: tuple[int, int], time: float) -> View:
         """Of what is within the policy's reach, what is resident, and what has been moved."""
         nearby, held, y = self._nearby, self.residents.held, camera.eye[1]
         heights = np.abs(self.catalog.bounds[self._edited, :, 1] - y)
@@ -213,16 +256,32 @@ class Streamer:
         fps, budget = self.settings.fps, self.settings.budget_bytes
         velocity = np.zeros(3) if self._eye is None else (camera.eye - self._eye) * fps
         current = self._levels_of(held[:, FIRST][pieces])
-        return View(
-            self.catalog, pieces, current, camera, size, velocity, self.frame, self.frame / fps, budget
-        )
+        return View(self.catalog, pieces, current, camera, size, velocity, self.frame, time, budget)
 
-    def _catch_up(self, pieces: np.ndarray, request: Request) -> None:
-        """Bring moved pieces' places up to date, each on its share of frames."""
+    def _catch_up(self, pieces: np.ndarray, request: Request, settle: bool) -> np.ndarray:
+        """Bring moved pieces' places up to date, each on its share of frames. Gives those that are due."""
+        due = pieces[:0]
         if len(self._edited):
             rows = np.flatnonzero(self._lagging[pieces])
             moved, credit = pieces[rows], self._credit
-            credit[moved] += 1 if request.update_rate is None else request.update_rate[rows]
+            credit[moved] += 1 if request.update_rate is None or settle else request.update_rate[rows]
             due = moved[(credit[moved] > 1 - 1e-9) | ~self.residents.is_linked(moved)]
             credit[due], self._lagging[due] = np.maximum(credit[due] - 1, 0), False
             self.residents.catch_up(due)
+        return due
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether rays meet anything in an earlier place or pose."""
+        residents = self.residents
+        return bool(self._lagging[residents.linked].any() or residents.refitter.stale.any())
+
+
+def _check_whole_meshes(scene: Scene, build_triangles: int | None) -> None:
+    for mesh in scene.meshes if build_triangles else ():
+        traced = [mesh.ray_mesh] if mesh.ray_mesh else [mesh, *mesh.levels]
+        if build_triangles and (count := max(len(part.triangles) for part in traced)) > build_triangles:
+            raise InputError(
+                f"mesh {mesh.name!r} has authored levels, so it is built whole: "
+                f"build_triangles must be at least {count:,}"
+            )

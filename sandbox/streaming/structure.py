@@ -23,12 +23,14 @@ from kernels.bvh.layout import (
 )
 from kernels.bvh.relocate import Moves, mend_links, moved_links
 from kernels.core.geometry import BAKED
+from sandbox.device.boxes import hulls_of
 from sandbox.device.scene import DeviceScene
 from sandbox.errors import InputError
 from sandbox.scene.maths import inverses
 from sandbox.streaming.pool import Pool, PoolFull
 
 NONE = np.empty(0, np.int64)
+MOVING_TILE = -3  # the key of the one tile for all that is animated, wherever it goes
 _BATCH = 4_000_000  # triangles built at once: scratch takes about 300 bytes for each
 
 
@@ -68,6 +70,7 @@ class Structure:
         self.bvh = Bvh.over(self.pool.words)
         # Of each shape's block. Its start is -1 if it has none.
         self.starts = self.roots = self.shape_bytes = NONE
+        self.node_counts = NONE  # known only for shapes that deform
         self.tiles: dict[int, _Tile] = {}
         self.blas_bytes = self.triangles = self.bytes_moved = 0
         self.builder: Builder | None = None
@@ -82,6 +85,7 @@ class Structure:
                 np.append(self.starts, [-1] * added),
                 np.append(self.roots, [NOTHING] * added),
             )
+            self.node_counts = np.pad(self.node_counts, (0, added))
             self.shape_bytes = blas_bytes(scene.shapes.triangle_counts)
 
     @property
@@ -140,10 +144,9 @@ class Structure:
         links, boxes = links[order], members.boxes[order]
         links[entered] = self._store_entries(records, tiles.starts, entries)
         if joined:
-            lows, highs = np.minimum.reduceat(boxes[:, 0], firsts), np.maximum.reduceat(boxes[:, 1], firsts)
             roots = tiles.roots(np.append(links[firsts], NOTHING))
             rows = zip(tiles.starts.tolist(), sizes.tolist(), entries.tolist(), roots.tolist(), strict=True)
-            made = [_Tile(*row, box) for row, box in zip(rows, np.stack([lows, highs], axis=1), strict=False)]
+            made = [_Tile(*row, box) for row, box in zip(rows, hulls_of(boxes, firsts), strict=False)]
             self.tiles.update(zip(keys.tolist(), made, strict=True))
             links = np.append(links, [tile.root for tile in self.tiles.values()])
             boxes = np.concatenate([boxes, [tile.box for tile in self.tiles.values()]])
@@ -165,6 +168,10 @@ class Structure:
                 boxes,
                 links,
             )
+            if scene.shapes.rigged[shapes].any():
+                self.node_counts[shapes] = (
+                    self.builder.end_rows()[: len(shapes)] - meshes.first_rows
+                ) // NODE_ROWS
 
     def _store_entries(self, records: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Write each tile's run of entries at the start of its block, and give their links."""

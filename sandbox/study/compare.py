@@ -11,18 +11,15 @@ import numpy as np
 from kernels.metrics.meter import MAX_PATHS
 from sandbox import paths
 from sandbox.device.backend import use_backend
-from sandbox.device.scene import on_device
 from sandbox.errors import InputError, PolicyWarning
-from sandbox.frames.auto_light import choose_lighting
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import split_settings
 from sandbox.frames.settings import STUDY, STUDY_FRAMES, STUDY_SEEDS, Settings
-from sandbox.frames.trace import given_lighting
+from sandbox.frames.trace import given_lighting, lighting_for_streaming
 from sandbox.scene import checks
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene, checked_scene
 from sandbox.scene.tags import tags_of
-from sandbox.streaming.resident import release_resident
 from sandbox.streaming.settings import Streaming
 from sandbox.study.keeping.folder import folder_path
 from sandbox.study.keeping.manifest import describe
@@ -82,8 +79,7 @@ def compare(
         notes: list[str] = []
         if lighting is None:
             status.stage("checking the light")
-            lighting, notes = choose_lighting(scene, routes[0][0], picture)
-            release_resident(on_device(scene, routes[0][0].eye))
+            lighting, notes = lighting_for_streaming(scene, routes[0][0], picture)
         notes += _stride_note(routes)
         runs = make_runs(named, sweep, picture, streaming | {"fps": routes[0].fps})
         plan = Plan(scene, routes, lighting, runs, int(seeds), tags)

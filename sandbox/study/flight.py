@@ -10,21 +10,18 @@ from typing import Any
 import numpy as np
 
 from sandbox import paths
-from sandbox.device.scene import on_device
 from sandbox.errors import InputError
 from sandbox.formats.output import check_output_path, write_atomically
 from sandbox.formats.video import check_video_path, write_video
-from sandbox.frames.auto_light import choose_lighting
 from sandbox.frames.display import show_radiance
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import Renderer, split_settings
 from sandbox.frames.settings import FLIGHT
-from sandbox.frames.trace import given_lighting
+from sandbox.frames.trace import given_lighting, lighting_for_streaming
 from sandbox.policies.request import AnyPolicy
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
 from sandbox.streaming.record import Record
-from sandbox.streaming.resident import release_resident
 from sandbox.streaming.settings import MEGABYTE
 from sandbox.study.resident_map import ResidentMap, inset
 
@@ -67,8 +64,7 @@ def fly(
         notes: list[str] = []
         if lighting is None:
             status.stage("checking the light")
-            renderer.lighting, notes = choose_lighting(scene, cameras[0], renderer.settings)
-            release_resident(on_device(scene, cameras[0].eye))
+            renderer.lighting, notes = lighting_for_streaming(scene, cameras[0], renderer.settings)
 
         def frames() -> Iterator[np.ndarray]:
             chart, stops = None, None

@@ -9,8 +9,9 @@ import pandas as pd
 from sandbox.study.keeping.rows import BLAME, COLUMNS, Measurement
 from sandbox.study.statistics import Estimate, root, squared, unseen
 
-_STAGES = ["policy_seconds", "plan_seconds", "build_seconds"]
+_STAGES = ["pose_seconds", "policy_seconds", "plan_seconds", "build_seconds"]
 _WORK = ["builds", "triangles_built", "tiles_built", "evictions", "bytes_loaded", "bytes_moved"]
+_WORK += ["triangles_refitted", "rebuilds"]
 SUMMARY_COLUMNS = [
     *("error", "error_low", "error_high", "leak", "darkening", "mean_error"),
     *("shadow_error", "shadow_error_low", "shadow_error_high", "flip"),
@@ -25,6 +26,10 @@ class Figures:
     def __init__(self, measurements: Sequence[Measurement]) -> None:
         self._measurements = measurements
         self._facts = pd.DataFrame([measured.facts for measured in measurements])
+        for name in sorted(
+            {*_WORK, "pose_seconds"} - set(self._facts)
+        ):  # of an earlier version, or a still scene
+            self._facts[name] = 0
         self._paths = np.array([measured.path for measured in measurements])
         self._sums = dict(
             zip(COLUMNS, np.stack([m.sums for m in measurements]).transpose(2, 0, 1), strict=True)

@@ -1,6 +1,8 @@
 """One frame on the device: its GBuffer and reference, and each policy's light and picture beside them."""
 
+import pickle
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,11 +20,14 @@ from sandbox.frames.display import metered_exposure
 from sandbox.frames.renderer import lights_for
 from sandbox.frames.settings import Settings
 from sandbox.frames.shot import Passes
+from sandbox.policies import All
 from sandbox.streaming.budget import FIRST, SECOND
 from sandbox.streaming.resident import all_resident, release_resident
+from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
 from sandbox.study.keeping.rows import BLAME
-from sandbox.study.plan import Plan
+from sandbox.study.measuring.player import Player
+from sandbox.study.plan import Plan, Run
 
 _BLAMED = 128  # pieces that are kept for each frame
 
@@ -33,19 +38,35 @@ class Bench:
         self.meter, self.flip, self._passes = Meter(size, plan.seeds), Flip(*size), Passes(size, 1)
         self._shown: tuple[DeviceScene, Settings, int, int] | None = None
         self._scenes: set[DeviceScene] = set()
+        self._references: dict[tuple[object, ...], Player] = {}
 
     def close(self) -> None:
         for scene in self._scenes:
             release_resident(scene)
 
-    def show(self, scene: DeviceScene, settings: Settings, path: int, frame: int) -> None:
+    def _animated(self, run: Run, path: int, frame: int) -> Streamer:
+        """All of an animated scene at this frame, in the same pieces as this run's."""
+        own, key = run.streaming, (run.streaming.tile_size, run.streaming.piece_triangles)
+        player = self._references.get(key)
+        if player is None or player.path != path or player.frame > frame + 1:
+            streaming = Streaming(build_triangles=own.build_triangles, tile_size=own.tile_size, fps=own.fps)
+            everything = replace(run, pickled=pickle.dumps(All()), streaming=streaming)
+            player = self._references[key] = Player(self._plan, everything, path, settles=True)
+        player.go_to(frame + 1)
+        return player.streamer
+
+    def show(self, run: Run, streamer: Streamer, path: int, frame: int) -> None:
         """Draw the GBuffer and trace the reference, unless the last policy had the same."""
-        if self._shown == (scene, settings, path, frame):
-            return
-        plan, self._shown = self._plan, None
-        self._scenes.add(scene)
+        plan, settings = self._plan, run.settings
+        animated = self._animated(run, path, frame) if plan.scene.animation else None
+        scene = (animated or streamer).scene
         if error := settings.raster_error_for(plan.scene.triangle_count):
             scene.add_levels()
+            streamer.scene.add_levels()
+        if self._shown == (scene, settings, path, frame):
+            return
+        self._shown = None
+        self._scenes.add(scene)
         # Every seed looks through the pixels' centres, so that more samples change only the noise.
         lens = Lens(plan.paths[path][frame], self._size, scene, error)
         seeds = np.random.SeedSequence([settings.seed, path, frame]).generate_state(plan.seeds + 1) >> 1
@@ -54,8 +75,8 @@ class Bench:
         scenery = Scenery(
             lights, lens.view(), self._gbuffer, Array.of(seeds[1:], np.int32), settings.bounces, settings.spp
         )
-        everything = Resident(all_resident(scene).world, _owners(scene), True, False)
-        self.light = self.meter.trace_reference(scenery, everything)
+        world = animated.residents.world if animated else all_resident(scene).world
+        self.light = self.meter.trace_reference(scenery, Resident(world, _owners(scene), True, False))
         self._denoise, stops = settings.denoise, settings.exposure
         image = self._radiance("reference")
         if stops is None:
@@ -102,8 +123,10 @@ class Bench:
 def resident_of(streamer: Streamer) -> Resident:
     scene, residents = streamer.scene, streamer.residents
     held = residents.held.take(residents.linked, axis=0)
+    shapes, linked = scene.shapes, residents.linked
+    full = shapes.for_rays(linked) if shapes.restricts_rays else shapes.of_instance[linked]
     is_subset = (
-        held[:, FIRST].max(initial=0) < len(scene.shapes.chains) and (held[:, SECOND] == NO_SHAPE).all()
+        (held[:, FIRST] == full).all() and (held[:, SECOND] == NO_SHAPE).all() and not streamer.is_behind
     )
     lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
     return Resident(residents.world, _owners(scene), bool(is_subset), lacks_emitters)

@@ -29,9 +29,10 @@ class RunFailed(Exception):
 class Player:
     """`history` is a hash of all that was streamed so far: two players with the same one saw the same."""
 
-    def __init__(self, plan: Plan, run: Run, path: int) -> None:
+    def __init__(self, plan: Plan, run: Run, path: int, settles: bool = False) -> None:
         self.path, self.frame, self.history = path, 0, ""
         self._cameras, self._size = plan.paths[path], run.settings.size
+        self._settle, self._start = settles or None, run.settings.time
         with self._blamed():
             policy = pickle.loads(run.pickled)
             self.streamer = Streamer(plan.scene, policy, tags=plan.tags, **asdict(run.streaming))
@@ -75,9 +76,12 @@ class Player:
         streamer = self.streamer
         last = streamer.residents if self.frame else None
         with self._blamed():
-            self._decision = streamer.decide(self._cameras[self.frame], self._size)
+            time = self._start + self.frame / streamer.settings.fps
+            self._decision = streamer.decide(self._cameras[self.frame], self._size, self._settle, time)
         plan = self._decision.plan
         self._changed, seen = streamer.residents.changes(plan.pieces, plan.held, plan.blends)
+        if seen and self.frame and not self._settle:  # also when nothing is traced, or the pool would differ
+            streamer.residents.relink_moving()
         return streamer.residents is last, seen
 
     def apply(self) -> dict[str, Any]:
@@ -89,6 +93,8 @@ class Player:
             self.streamer.residents.structure.builder = None
         plan, changed, before = self._decision.plan, self._changed, self.history
         hasher = hashlib.sha256(f"{before} {record.bytes_loaded} {record.wanted_bytes}".encode())
+        if self.streamer.scene.shapes.is_animated:
+            hasher.update(self._decision.due.astype("<i8").tobytes())
         for array in (plan.pieces[changed], plan.held[changed], plan.blends[changed], plan.waiting, plan.cut):
             hasher.update(np.append(array, -2).astype("<i8").tobytes())
         self.frame, self.history, self._decided = self.frame + 1, hasher.hexdigest()[:32], None

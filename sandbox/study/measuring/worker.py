@@ -62,7 +62,7 @@ class Worker:
         bench, meter, streamer = self._bench, self._bench.meter, player.streamer
         path, frame = player.path, player.frame
         has_before, changes = player.decide()
-        bench.show(streamer.scene, run.settings, path, frame)
+        bench.show(run, streamer, path, frame)
         if has_before and changes:
             meter.trace_before(resident_of(streamer))
         with _compiles() as compiled:
