@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
+from sandbox.worlds.chance import Chance
 from sandbox.worlds.land import LEVEL
 from sandbox.worlds.villages import PAVEMENT, SQUARE
 from sandbox.worlds.world import World
@@ -16,41 +17,35 @@ _CELL = 0.25
 _AXIS = np.arange(-LEVEL, LEVEL + _CELL, _CELL)
 _X, _Z = _AXIS, _AXIS[:, None]  # maps are indexed [z, x]
 _APART = 0.11  # from lane to lane, on average
-_SHORTEST = 7.0  # on less, an animal would chase its tail
+_SHORTEST = 5.0  # on less, an animal would chase its tail
 _LOW = 0.25  # an animal runs under whatever is higher
 _WEAVE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Lanes:
-    points: np.ndarray  # complex64, x + iz: lane after lane, each with its first point again at its end
+    points: np.ndarray  # complex64, x + iz: lane after lane, each with its first two points again at its end
     heights: np.ndarray  # of the ground or the paving at each
     steps: np.ndarray  # how many each lane has
 
 
 def lanes(world: World, area: float, divide: float) -> Lanes:
     """Over about so many square metres. None crosses the main street's middle within `divide` of x = 0."""
-    random = world.ground.chance.stream("lanes")
+    chance = world.ground.chance
     paved = np.zeros((len(_AXIS),) * 2, bool)
     for (left, near), (right, far) in world.ground.paving:
         paved |= (left < _X) & (right > _X) & (near < _Z) & (far > _Z)
-    free = _nearest(~_obstacles(world), paved, area)
+    free = _nearest(~_obstacles(world), paved, area, chance)
     middle = (_Z == 0) & (np.abs(_X) <= divide)
     # Opposite turns on its two sides make a river down the main street, and the noise adds eddies.
-    swirl = np.tanh(_Z) + 1.3 * world.ground.chance.clouds("eddies", _AXIS, 3.5)
-    flow = _stream_function(free, middle, swirl)
-
+    flow = _stream_function(free, middle, np.tanh(_Z) + 1.6 * chance.clouds("eddies", _AXIS, 2.6))
+    rise = _APART * np.hypot(*np.gradient(flow, _CELL))[free].mean()
+    levels = rise * (np.arange(np.floor(flow.min() / rise), flow.max() / rise) + 0.5)
     contours = contourpy.contour_generator(_AXIS, _AXIS, flow, line_type="Separate")
-
-    def loops(count: int) -> list[np.ndarray]:
-        """With equal areas between their levels, so that slack water gets its share."""
-        levels = np.quantile(flow[free & ~middle], (np.arange(count) + 0.5) / count)
-        lines = (np.asarray(line) @ (1, 1j) for level in levels for line in contours.lines(level))
-        return [line for line in lines if _along(line)[-1] > _SHORTEST]
-
-    length = sum(_along(line)[-1] for line in loops(16)) / 16
-    lines = [_lane(line, divide, random) for line in loops(round(free.sum() * _CELL**2 / _APART / length))]
-    points = np.concatenate(lines)
+    loops = (np.asarray(line) @ (1, 1j) for level in levels for line in contours.lines(level))
+    random = chance.stream("lanes")
+    lines = [_lane(loop, divide, random) for loop in loops if _along(loop)[-1] > _SHORTEST]
+    points = np.concatenate([np.r_[line, line[1]] for line in lines])
     places = (np.stack([points.imag, points.real]) + LEVEL) / _CELL
     heights = PAVEMENT * ndimage.map_coordinates(ndimage.binary_dilation(paved), places, np.float32, order=1)
     return Lanes(points.astype(np.complex64), heights, np.array([len(line) - 1 for line in lines]))
@@ -78,12 +73,15 @@ def _obstacles(world: World) -> np.ndarray:
     return ndimage.binary_dilation(outlines, np.ones((3, 3), bool))
 
 
-def _nearest(free: np.ndarray, paved: np.ndarray, area: float) -> np.ndarray:
-    """That much of what can be reached from the square: all of the square, then streets, then gardens."""
+def _nearest(free: np.ndarray, paved: np.ndarray, area: float, chance: Chance) -> np.ndarray:
+    """That much of what can be reached from the square: the square, then streets, and last the gardens."""
     distance = np.hypot(_X, _Z)
     regions, _ = ndimage.label(free & (distance < LEVEL - 2))
     reached = regions == np.bincount(regions[(distance < SQUARE) & free]).argmax()
-    cost = distance + LEVEL * ~paved
+    astray = _CELL * (
+        ndimage.distance_transform_edt(~paved) - ndimage.distance_transform_edt(paved).clip(0, 8) / 6
+    )
+    cost = distance + 12 * np.maximum(astray + 0.5 * chance.clouds("verges", _AXIS, 1.7), -0.4)
     costs = np.sort(cost[reached])
     return reached & (cost <= max(costs[: round(area / _CELL**2) + 1][-1], np.hypot(SQUARE, SQUARE)))
 
@@ -95,11 +93,18 @@ def _stream_function(free: np.ndarray, middle: np.ndarray, swirl: np.ndarray) ->
     unknown[middle | (unknown == unknown[0, 0])] = 0
     unknown = np.unique(unknown, return_inverse=True)[1].reshape(free.shape)
     pairs = np.hstack([[grid[1:].ravel(), grid[:-1].ravel()] for grid in (unknown, unknown.T)])
-    pairs = pairs[:, pairs[0] != pairs[1]]
-    links = sparse.coo_array((np.ones(pairs.shape[1]), pairs), shape=(unknown.max() + 1,) * 2)
-    laplacian = sparse.csgraph.laplacian(links + links.T).tocsc()
+    apart = pairs[0] != pairs[1]
     sources = np.bincount(unknown.ravel(), (swirl * free).ravel())
-    return np.r_[0, spsolve(laplacian[1:, 1:], sources[1:])][unknown]
+    slope = np.ones(free.shape)
+    # Lanes crowd where it is steep. Stiffening those places for the next round spreads them over the ground.
+    for _ in range(2):
+        weights = np.hstack([(grid[1:] + grid[:-1]).ravel() for grid in (slope, slope.T)])[apart]
+        links = sparse.coo_array((weights, pairs[:, apart]), shape=(len(sources),) * 2)
+        laplacian = sparse.csgraph.laplacian(links + links.T).tocsc()
+        flow = np.r_[0, spsolve(laplacian[1:, 1:], sources[1:])][unknown]
+        slope = np.hypot(*np.gradient(flow))
+        slope = (slope + 0.1 * slope[free].mean()) * (1 + 0.07 * np.minimum(np.abs(_Z), SQUARE))
+    return flow
 
 
 def _lane(loop: np.ndarray, divide: float, random: np.random.Generator) -> np.ndarray:

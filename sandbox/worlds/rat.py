@@ -13,7 +13,7 @@ from sandbox.scene.rig import Rig
 from sandbox.worlds import gait
 from sandbox.worlds.shapes import points, unit
 
-_COAT = Material("rat", (1, 1, 1), specular=(0.02, 0.02, 0.02), roughness=0.6)
+_COAT = Material("rat", (1, 1, 1), specular=(0.012, 0.012, 0.012), roughness=0.7)
 _FUR, _SKIN, _EYE = np.array([(0.085, 0.062, 0.046), (0.36, 0.2, 0.17), (0.004, 0.002, 0.002)])
 _HEAD = 2  # its joint
 
@@ -33,6 +33,7 @@ _BODY = np.array(
         (0.136, 0.051, 0.011, 0.012, 2),
         (0.150, 0.046, 0.006, 0.006, 2),
         (0.157, 0.045, 0, 0, 2),
+        (0.157, 0.045, 0, 0, 2),  # furred, for levels on which a bare nose would tint the whole head
     ]
 )
 # For each level: a part's sides, and which of its rings it keeps. A ring may lie between two.
@@ -40,12 +41,12 @@ _Cuts = Sequence[tuple[int, Sequence[float]]]
 _BODY_CUTS: _Cuts = [
     (12, range(13)),
     (7, (0, 1.3, 2.8, 4.4, 6.8, 8.4, 10.3, 12)),
-    (5, (0, 1.7, 3.7, 8.3, 12)),
-    (3, (0, 2.3, 7.6, 12)),
+    (5, (0, 1.5, 3.4, 6.6, 8.8, 13)),
+    (3, (0, 2.1, 7.6, 13)),
 ]
-_TAIL_CUTS: _Cuts = [(5, np.linspace(0, 4, 8).tolist()), (3, range(5)), (3, (0, 4)), (2, (0, 4))]
-_LEG_CUTS: _Cuts = [(5, range(6)), (3, (0.4, 1.3, 3, 5)), (3, (0.6, 5))]
-_EAR_CUTS: _Cuts = [(6, range(4)), (4, (0, 1.6, 3)), (2, (1.2, 3)), (2, (1.2, 3))]
+_TAIL_CUTS: _Cuts = [(5, np.linspace(0, 4, 8).tolist()), (3, (0, 1, 2, 3, 3.8)), (3, (0, 3.8)), (2, (0, 4))]
+_LEG_CUTS: _Cuts = [(5, range(6)), (3, (0.4, 1.3, 3, 5)), (3, (0.6, 5)), (2, (0, 5))]
+_EAR_CUTS: _Cuts = [(6, range(4)), (4, (0, 1.6, 3)), (2, (0, 1.8, 3))]
 _EYE_CUTS: _Cuts = [(5, range(3)), (3, range(3))]
 
 
@@ -85,9 +86,10 @@ def _parts() -> list[_Part]:
         return _FUR + np.reshape(bare, (-1, 1)) * (_SKIN - _FUR)
 
     z, y = _BODY.T[:2]
+    nose = coat(np.isin(np.arange(len(z)), (11, 12)))
     taper = np.array([[0.009], [0.0062], [0.0048], [0.0032], [0]])
     parts = [
-        _Part(points(0, y, z), _BODY[:, 2:4], coat(np.clip((z - 0.14) * 70, 0, 1)), _BODY[:, 4], _BODY_CUTS),
+        _Part(points(0, y, z), _BODY[:, 2:4], nose, _BODY[:, 4], _BODY_CUTS),
         _Part(tail, taper, coat([0.3, 0.6, 0.65, 0.7, 0.7]), [3, 3.5, 4.5, 5.5, 6], _TAIL_CUTS),
     ]
     along = np.array([0, 1, 1.7, 2, 2.7, 3])
@@ -96,7 +98,7 @@ def _parts() -> list[_Part]:
         radii = [(0.7 * thigh, thigh), (0.6 * thigh, 0.8 * thigh), (0.005, 0.006)]
         radii += [(0.0045, 0.0045), (0.007, 0.003), (0, 0)]
         joints = 7 + 3 * index + np.array([0, 0.5, 1, 1.6, 2, 2])
-        parts.append(_Part(_between(leg, along), radii, coat([0, 0, 0.2, 0.8, 1, 1]), joints, _LEG_CUTS))
+        parts.append(_Part(_between(leg, along), radii, coat([0, 0, 0.2, 0.8, 1, 0.6]), joints, _LEG_CUTS))
     for side in (-1, 1):
         ear = points(side * 0.014, 0.077, 0.086) + np.outer([0, 0.4, 0.8, 1], (side * 0.017, 0.028, -0.008))
         radii = [(0.0, 0.0), (0.011, 0.003), (0.0105, 0.002), (0.0, 0.0)]
@@ -116,6 +118,7 @@ def _skin(parts: list[_Part], level: int) -> Mesh:
     np.add.at(normals, triangles, np.cross(b - a, c - a)[:, None])
     normals = unit(normals)
     colours = colours * (1 - 0.35 * normals[:, 1:2])  # a dark back and a pale belly
+    colours *= 1 + 0.25 * 0.5**level * np.random.default_rng(0).uniform(-1, 1, (len(colours), 1))  # ruffled
     joints = np.hstack([np.floor(place), np.ceil(place)])
     rig = Rig(positions, normals, joints, np.hstack([1 - place % 1, place % 1]))
     return Mesh(

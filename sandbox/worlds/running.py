@@ -9,8 +9,7 @@ from sandbox.scene.camera import Point
 from sandbox.scene.checks import freeze
 from sandbox.worlds import torch
 
-_GLANCE = 0.06  # an animal lies along the line between its places this many seconds before and after
-_SURGE = 0.3  # the share by which its speed comes and goes
+_SURGE = 0.3  # the share by which an animal's speed comes and goes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +26,7 @@ class Swarm:
     steps: np.ndarray  # and how many steps that has
     start: np.ndarray  # in laps
     pace: np.ndarray  # laps a second
+    rate: np.ndarray  # steps a second
     size: np.ndarray
     shyness: np.ndarray
     gait: np.ndarray
@@ -37,40 +37,45 @@ class Swarm:
     joint_table: np.ndarray
 
     def pose(self, time: float, eye: Point) -> Pose:
-        (behind, low), (ahead, high) = self._places(time - _GLANCE), self._places(time + _GLANCE)
+        # Each gait has a clock that runs fast and slow by turns, for legs and bodies alike.
+        angles = self.surge * time + 2 * np.pi * self.phase
+        clocks, haste = time + _SURGE / self.surge * np.sin(angles), 1 + _SURGE * np.cos(angles)
+        places, velocities, y = self._on_lanes(clocks, haste)
+        torch.give_way(places, velocities, time, self.shyness)
+
         frame = self.frame
         turn = complex(frame[0, 0], frame[2, 0])
-        places = (behind + ahead) * (turn / 2) + complex(frame[0, 3], frame[2, 3])
-        forward = (ahead - behind) * turn
-        forward *= self.size / np.maximum(np.abs(forward), 1e-12)
-
-        transforms = np.zeros((len(self.instances), 4, 4))
-        animals, held = transforms[:-1], transforms[-1]
-        animals[:, 0, 0] = animals[:, 2, 2] = forward.imag
-        animals[:, 0, 2], animals[:, 2, 0], animals[:, 1, 1] = forward.real, -forward.real, self.size
-        animals[:, 0, 3], animals[:, 2, 3], animals[:, 3, 3] = places.real, places.imag, 1
-        animals[:, 1, 3] = (low + high) / 2 + frame[1, 3]
+        places = places * turn + complex(frame[0, 3], frame[2, 3])
+        forward = velocities * turn * (self.size / np.maximum(np.abs(velocities), 1e-12))
+        rows = np.zeros((4, 4, len(self.instances)), np.float32)
+        animals, held = rows[..., :-1], rows[..., -1]
+        animals[0, 0] = animals[2, 2] = forward.imag
+        animals[0, 2], animals[2, 0], animals[1, 1] = forward.real, -forward.real, self.size
+        animals[0, 3], animals[2, 3], animals[3, 3] = places.real, places.imag, 1
+        animals[1, 3] = y + float(frame[1, 3])
         held[:], held[:, 3] = frame, frame @ (*torch.place(time), 1)
-        lights = (torch.light(time, held[:3, 3]),)
-        # The ground is level, so the eye's height does not change who is nearest.
-        levels = self._levels(np.abs(places - complex(eye[0], eye[2])))
-        return Pose(freeze(transforms), freeze(self._joints(time)), lights=lights, levels=freeze(levels))
+        return Pose(
+            freeze(rows.transpose(2, 0, 1).astype(float, order="C")),
+            freeze(self._joints(clocks)),
+            lights=(torch.light(time, held[:3, 3]),),
+            # The ground is level, so the eye's height does not change who is nearest.
+            levels=freeze(self._levels(np.abs(places - complex(eye[0], eye[2])))),
+        )
 
-    def _clocks(self, time: float) -> np.ndarray:
-        """Each gait's own time, which runs fast and slow by turns, for legs and bodies alike."""
-        return time + _SURGE / self.surge * np.sin(self.surge * time + 2 * np.pi * self.phase)
-
-    def _places(self, time: float) -> tuple[np.ndarray, np.ndarray]:
-        """x + iz, and y, in the village's frame."""
-        index, share = _wrapped(self.start + self.pace * self._clocks(time).take(self.gait), self.steps)
+    def _on_lanes(self, clocks: np.ndarray, haste: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Places and velocities as x + iz, and y, in the village's frame. Lanes are quadratic B-splines."""
+        index, share = _wrapped(self.start + self.pace * clocks.take(self.gait), self.steps)
         index += self.first
-        places = self.points.take(index)
-        places += (self.points[1:].take(index) - places) * share.astype(np.float32)
-        torch.give_way(places, time, self.shyness)
-        return places, self.heights.take(index)
+        a, b, c = (self.points[k:].take(index) for k in range(3))
+        step, weight = b - a, share.astype(np.complex64)
+        tangent = step + (c - b - step) * weight
+        places = b + ((step + tangent) * weight - step) * 0.5
+        velocities = tangent * (self.rate * haste.astype(np.float32).take(self.gait))
+        y = self.heights.take(index)
+        return places, velocities, y + (self.heights[1:].take(index) - y) * share
 
-    def _joints(self, time: float) -> np.ndarray:
-        index, share = _wrapped(self.phase + self.cadence * self._clocks(time), len(self.joint_table) - 1)
+    def _joints(self, clocks: np.ndarray) -> np.ndarray:
+        index, share = _wrapped(self.phase + self.cadence * clocks, len(self.joint_table) - 1)
         before, after = self.joint_table[index], self.joint_table[index + 1]
         return (before + (after - before) * share[:, None, None, None]).reshape(-1, 4, 4)
 
@@ -88,8 +93,6 @@ class Swarm:
 
 def _wrapped(laps: np.ndarray, steps: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
     """The step of a closed table, and the share of it that has been covered."""
-    place = (
-        (laps - np.floor(laps)) * (1 - 1e-12) * steps
-    )  # just below a whole lap, the difference rounds to 1
+    place = (laps - np.floor(laps)) * (1 - 1e-12) * steps  # just below 0, the difference rounds to 1
     whole = np.floor(place)
-    return whole.astype(np.intp), place - whole
+    return whole.astype(np.intp), (place - whole).astype(np.float32)

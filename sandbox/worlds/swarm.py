@@ -57,7 +57,7 @@ def checked_count(count: int) -> int:
 def _swarm(world: World, count: int, gaits: int, caps: tuple[int, ...]) -> Swarm:
     random = world.ground.chance.stream("swarm")
     ways = lanes.lanes(world, count / _DENSITY, torch.REACH + 1)
-    # Uneven gaps make packs. Those on one lane have one mean speed, so none runs through another.
+    # Uneven gaps make packs. Those on one lane have one mean speed, so none overtakes another.
     gaps = 0.45 + random.exponential(size=count + 1) ** 1.5
     ends = ways.steps.cumsum()
     places = gaps.cumsum()[:-1] / gaps.sum() * ends[-1]
@@ -74,15 +74,16 @@ def _swarm(world: World, count: int, gaits: int, caps: tuple[int, ...]) -> Swarm
         frame=world.ground.home,
         points=ways.points,
         heights=ways.heights,
-        first=ends[lane] - steps + lane,
+        first=ends[lane] - steps + 2 * lane,
         steps=steps.astype(float),
         start=(places - ends[lane]) / steps,
         pace=speed / (steps * lanes.STEP),
+        rate=(speed / lanes.STEP).astype(np.float32),
         size=size.astype(np.float32),
         shyness=(1 + 0.2 * random.random(count) ** 2).astype(np.float32),
         gait=own_gait,
         cadence=np.bincount(own_gait, cadence) / np.bincount(own_gait),
         surge=random.uniform(2, 4, gaits),
         phase=random.random(gaits),
-        joint_table=gait.joint_table(),
+        joint_table=gait.joint_table().astype(np.float32),
     )

@@ -16,6 +16,7 @@ _RING = 2.3
 _AHEAD = 1.4 * _RING  # animals begin to part this far before it
 _ASIDE = 4.3  # and squeeze into this much on each side, which is free of the fountain and the stalls
 REACH = _WAY + _AHEAD
+_GLANCE = 0.05  # seconds before and after now, between which the push is compared
 _HEIGHT = 1.55  # of the light
 _WARM = (9.0, 4.4, 1.4)
 
@@ -42,13 +43,21 @@ def light(time: float, position: np.ndarray) -> Light:
     return Light("point", (red, green, blue), tuple(position), name="torch")
 
 
-def give_way(points: np.ndarray, time: float, shyness: np.ndarray) -> None:
-    """Moves points, x + iz, out of the ring. `shyness`, from 1 up, widens it for each.
+def give_way(places: np.ndarray, velocities: np.ndarray, time: float, shyness: np.ndarray) -> None:
+    """Moves animals, at x + iz, out of the ring, and turns their velocities. `shyness` widens it for each.
 
     They move only sideways, and never cross the torch's way. A push from its centre would fling
     whoever passed through that centre from one side of the ring to the other.
     """
-    x, z = points.real - place(time)[0], points.imag
-    near = np.flatnonzero((np.abs(x) < _AHEAD) & (np.abs(z) < _ASIDE))
-    gap = _RING * shyness[near] * ramp(x[near] ** 2, _AHEAD**2, 0)
-    z[near] += np.copysign(gap * (1 - np.abs(z[near]) / _ASIDE) ** 1.2, z[near])
+    torch_x = np.array([[place(time - _GLANCE)[0]], [place(time + _GLANCE)[0]]], np.float32)
+    near = np.flatnonzero(
+        (np.abs(places.real - torch_x[0]) < _AHEAD + 0.3) & (np.abs(places.imag) < _ASIDE + 0.3)
+    )
+    here = places[near]
+    offsets = here + np.array([[-_GLANCE], [_GLANCE]], np.complex64) * velocities[near] - torch_x
+    squeeze = np.maximum(1 - np.abs(offsets.imag) / _ASIDE, 0) ** 1.2
+    before, after = (
+        ramp(offsets.real**2, _AHEAD**2, 0) * squeeze * np.copysign(_RING * shyness[near], here.imag)
+    )
+    places.imag[near] += (before + after) / 2
+    velocities.imag[near] += (after - before) / (2 * _GLANCE)

@@ -132,7 +132,8 @@ def test_the_walk_goes_round_four_villages_at_eye_height(full):
 @pytest.mark.parametrize(
     "options",
     [{"seed": seed} for seed in (-1, 1.5, "one", None, 2**32)]
-    + [{"size": size} for size in (0, 99, -500, 1e6, np.nan, np.inf, "large", None)],
+    + [{"size": size} for size in (0, 99, -500, 1e6, np.nan, np.inf, "large", None)]
+    + [{"swarm": count} for count in (-1, 10**6, None)],
 )
 def test_impossible_seeds_and_sizes_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
@@ -141,7 +142,12 @@ def test_impossible_seeds_and_sizes_are_refused(options):
 
 @pytest.mark.parametrize(
     ("text", "options"),
-    [("world", {}), ("world:7", {"seed": 7}), ("world:size=500,seed=3", {"seed": 3, "size": 500})],
+    [
+        ("world", {}),
+        ("world:7", {"seed": 7}),
+        ("world:size=500,seed=3", {"seed": 3, "size": 500}),
+        ("world:swarm=40", {"swarm": 40}),
+    ],
 )
 def test_a_spec_gives_the_seed_and_size(text, options, monkeypatch):
     monkeypatch.setattr("sandbox.worlds.generate.open_world", dict)
@@ -153,7 +159,9 @@ def test_other_text_is_not_a_spec(text):
     assert from_spec(text) is None
 
 
-@pytest.mark.parametrize("rest", ["", "x", "1.5", "1,2", "seed=", "size=big", "size=5", "trees=3", "seed=1,"])
+@pytest.mark.parametrize(
+    "rest", ["", "x", "1.5", "1,2", "seed=", "size=big", "size=5", "trees=3", "swarm=0.5", "seed=1,"]
+)
 def test_a_mistaken_spec_is_refused(rest):
     with pytest.raises(InputError, match="world"):
         from_spec(f"world:{rest}")
