@@ -41,11 +41,11 @@ _Cuts = Sequence[tuple[int, Sequence[float]]]
 _BODY_CUTS: _Cuts = [
     (12, range(13)),
     (7, (0, 1.3, 2.8, 4.4, 6.8, 8.4, 10.3, 12)),
-    (5, (0, 1.5, 3.4, 6.6, 8.8, 13)),
-    (3, (0, 2.1, 7.6, 13)),
+    (5, (0, 1.4, 3, 6, 9.3, 13)),
+    (4, (0, 2.4, 8.2, 13)),
 ]
 _TAIL_CUTS: _Cuts = [(5, np.linspace(0, 4, 8).tolist()), (3, (0, 1, 2, 3, 3.8)), (3, (0, 3.8)), (2, (0, 4))]
-_LEG_CUTS: _Cuts = [(5, range(6)), (3, (0.4, 1.3, 3, 5)), (3, (0.6, 5)), (2, (0, 5))]
+_LEG_CUTS: _Cuts = [(5, range(6)), (3, (0.4, 1.3, 3, 5)), (3, (0, 5))]
 _EAR_CUTS: _Cuts = [(6, range(4)), (4, (0, 1.6, 3)), (2, (0, 1.8, 3))]
 _EYE_CUTS: _Cuts = [(5, range(3)), (3, range(3))]
 
@@ -113,6 +113,8 @@ def _skin(parts: list[_Part], level: int) -> Mesh:
     firsts = np.cumsum([0, *(len(vertices) for vertices, _ in tubes[:-1])])
     triangles = np.concatenate([tube[1] + first for tube, first in zip(tubes, firsts, strict=True)])
     positions, colours, place = np.split(np.concatenate([vertices for vertices, _ in tubes]), [3, 6], axis=1)
+    if level >= len(_LEG_CUTS):  # the belly comes down in place of legs, or it would hover
+        positions[:, 1] -= 0.25 * (positions[:, 1].max() - positions[:, 1])
     a, b, c = positions[triangles.T]
     normals = np.zeros_like(positions)
     np.add.at(normals, triangles, np.cross(b - a, c - a)[:, None])

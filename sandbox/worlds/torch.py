@@ -1,5 +1,6 @@
 """A torch that is carried up and down the middle of a village's square, and the room that animals give it."""
 
+import copy
 import math
 
 import numpy as np
@@ -18,7 +19,7 @@ _ASIDE = 4.3  # and squeeze into this much on each side, which is free of the fo
 REACH = _WAY + _AHEAD
 _GLANCE = 0.05  # seconds before and after now, between which the push is compared
 _HEIGHT = 1.55  # of the light
-_WARM = (9.0, 4.4, 1.4)
+_LIGHT = Light("point", (9.0, 4.4, 1.4), name="torch")
 
 
 def torch() -> Mesh:
@@ -39,8 +40,11 @@ def place(time: float) -> tuple[float, float, float]:
 
 def light(time: float, position: np.ndarray) -> Light:
     flicker = 1 + 0.05 * math.sin(11 * time) + 0.03 * math.sin(17.3 * time)
-    red, green, blue = (flicker * channel for channel in _WARM)
-    return Light("point", (red, green, blue), tuple(position), name="torch")
+    moved = copy.copy(_LIGHT)  # checking a new one would take a tenth of the whole pose's time
+    vars(moved).update(
+        intensity=tuple(flicker * x for x in moved.intensity), position=tuple(position.tolist())
+    )
+    return moved
 
 
 def give_way(places: np.ndarray, velocities: np.ndarray, time: float, shyness: np.ndarray) -> None:

@@ -65,9 +65,10 @@ def test_levels_keep_the_silhouette():
     assert [len(mesh.triangles) for mesh in (rat, *rat.levels)] == pytest.approx([600, 200, 60, 16], rel=0.1)
     for axes in ([2, 1], [2, 0]):
         fine = outline(rat, axes)
-        for level, least in zip(rat.levels, (0.85, 0.75, 0.6), strict=True):
+        for level, least in zip(rat.levels, (0.85, 0.7, 0.6), strict=True):
             coarse = outline(level, axes)
             assert (fine & coarse).sum() / (fine | coarse).sum() > least
+            assert coarse.sum() == pytest.approx(fine.sum(), rel=0.15)
 
 
 def test_feet_touch_the_ground_and_keep_pace_with_it():
