@@ -1,4 +1,8 @@
-"""The most that a scene file may ask for. Readers refuse more before they allocate it."""
+"""The most that a file may ask for. Readers refuse more before they allocate it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from sandbox.errors import InputError
 
@@ -10,9 +14,26 @@ LIMITS = {
     "pixels along a side of a texture": 16_384,
     "texels": 2**30,  # of all a scene's images
     "lights": 100_000,
+    "corners in a polygon": 100_000,  # splitting a concave one takes quadratic time
+    "characters in a line": 2**22,
+    "bytes of path": 2**26,
 }
+
+
+class LimitError(InputError):
+    """It ends the loading, where a damaged texture would only be left out."""
 
 
 def check_limit(what: str, count: int, where: str) -> None:
     if count > LIMITS[what]:
-        raise InputError(f"{where} has {count:,} {what}, and the limit is {LIMITS[what]:,}")
+        raise LimitError(f"{where} has {count:,} {what}, and the limit is {LIMITS[what]:,}")
+
+
+@contextmanager
+def memory_for(path: Path) -> Iterator[None]:
+    """Adds the file and its size to a MemoryError. NumPy's tell how much was asked for; Python's nothing."""
+    try:
+        yield
+    except MemoryError as error:
+        size, detail = path.stat().st_size / 2**20, f" ({error})" if str(error) else ""
+        raise MemoryError(f"{path}: too little memory to load this file of {size:,.1f} MB{detail}") from None

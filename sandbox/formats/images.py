@@ -4,12 +4,16 @@ import io
 import re
 import stat
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.formats import dds
+from sandbox.limits import LimitError, check_limit, memory_for
 from sandbox.scene.maths import from_srgb
 
 if TYPE_CHECKING:
@@ -22,9 +26,11 @@ _EXR_SIGNATURE = b"\x76\x2f\x31\x01"
 
 def read_file(path: Path, name: str, limit: int = -1) -> bytes:
     """The bytes of a regular file, or its first `limit`. A pipe or a device could block for ever."""
+    data = b""
     try:
-        regular = stat.S_ISREG(path.stat().st_mode)
-        if regular:
+        status = path.stat()
+        regular = stat.S_ISREG(status.st_mode)
+        if regular and status.st_size:  # the system's endless files, as in /proc, pass for empty regular ones
             with path.open("rb") as file:
                 data = file.read(limit)
     except OSError as error:
@@ -42,18 +48,31 @@ def read_file(path: Path, name: str, limit: int = -1) -> bytes:
 
 def read_pixels(source: Path | bytes, name: str) -> np.ndarray:
     """An image as (height, width, 4) uint8, top row first, with no change of colour space."""
-    image = _decode(source if isinstance(source, bytes) else read_file(source, name), name)
-    if not _is_deep_grey(image):
-        return np.array(image.convert("RGBA"))
-    pixels = np.full((image.height, image.width, 4), 255, np.uint8)
-    pixels[..., :3] = np.rint(255 * np.nan_to_num(_deep_grey(image)).clip(0, 1))[..., None]
-    if "transparency" in image.info:
-        pixels[np.asarray(image) == image.info["transparency"], 3] = 0
-    return pixels
+    with _opened(source, name) as image:
+        return _pixels(image)
+
+
+def check_texels(sources: Mapping[str, Path | bytes], where: str) -> None:
+    """Refuses a scene's images, given by name, from their headers. Unreadable ones count as none."""
+    total = 0
+    for name, source in sources.items():
+        try:
+            with _opened(source, name) as image:
+                total += image.width * image.height
+        except LimitError:
+            raise
+        except InputError:
+            continue
+    check_limit("texels", total, where)
 
 
 def read_radiance(path: Path) -> np.ndarray:
     """An EXR, a Radiance .hdr or an sRGB image as (height, width, 3) float32 linear RGB, top row first."""
+    with memory_for(path):
+        return _radiance(path)
+
+
+def _radiance(path: Path) -> np.ndarray:
     name = str(path)
     signature = read_file(path, name, limit=64)
     if signature.startswith(_EXR_SIGNATURE):
@@ -61,7 +80,10 @@ def read_radiance(path: Path) -> np.ndarray:
     elif signature.startswith(b"#?"):
         radiance = _read_rgbe(read_file(path, name), name)
     else:
-        radiance = _linear(_decode(read_file(path, name), name))
+        with _opened(path, name) as image:
+            if _block_format(image).startswith("BC6H"):
+                raise InputError(f"{name}: BC6H would lose its range above 1; convert the sky to EXR")
+            radiance = _linear(image)
     if not np.isfinite(radiance).all():
         row, column, _ = np.argwhere(~np.isfinite(radiance))[0]
         raise InputError(f"{name}: the pixel at x={column}, y={row} is NaN or infinite")
@@ -69,19 +91,54 @@ def read_radiance(path: Path) -> np.ndarray:
     return np.maximum(radiance, 0, dtype=np.float32, order="C")
 
 
-def _decode(data: bytes, name: str) -> "Image":
+def _check_sides(name: str, *sides: int) -> None:
+    check_limit("pixels along a side of a texture", max(sides), name)
+
+
+@contextmanager
+def _opened(source: Path | bytes, name: str) -> Iterator["Image"]:
+    """The image, of which only the header is read. Faults in decoding it are named too."""
     from PIL import Image, UnidentifiedImageError
 
+    if dds.is_marked_srgb(source if isinstance(source, bytes) else read_file(source, name, dds.HEADER_BYTES)):
+        source = dds.unmarked(source if isinstance(source, bytes) else read_file(source, name))
+    pillows_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # it is below ours
+    size = "its"
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about metadata, and about sizes that are usual for textures
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            image.load()
-            return image if _is_deep_grey(image) else image.convert("RGBA")
+            warnings.simplefilter("ignore")  # about metadata
+            file = io.BytesIO(source) if isinstance(source, bytes) else source
+            with Image.open(file, formats=_FORMATS) as image:
+                _check_sides(name, *image.size)
+                size = f"{image.width:,} x {image.height:,}"
+                yield image
+    except InputError:
+        raise
+    except MemoryError:
+        raise MemoryError(f"{name}: no room to decode {size} pixels") from None
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image in a known format ({', '.join(_FORMATS)})") from error
     except Exception as error:  # Pillow's decoders raise a dozen types on damaged data
         raise InputError(f"{name}: cannot decode the image: {error}") from error
+    finally:
+        Image.MAX_IMAGE_PIXELS = pillows_limit
+
+
+def _block_format(image: "Image") -> str:
+    return getattr(image, "pixel_format", "")
+
+
+def _pixels(image: "Image") -> np.ndarray:
+    if not _is_deep_grey(image):
+        pixels = np.array(image if image.mode == "RGBA" else image.convert("RGBA"))
+        if _block_format(image).startswith("BC5"):
+            dds.complete_normals(pixels)
+        return pixels
+    pixels = np.full((image.height, image.width, 4), 255, np.uint8)
+    pixels[..., :3] = np.rint(255 * np.nan_to_num(_deep_grey(image)).clip(0, 1))[..., None]
+    if "transparency" in image.info:
+        pixels[np.asarray(image) == image.info["transparency"], 3] = 0
+    return pixels
 
 
 def _is_deep_grey(image: "Image") -> bool:
@@ -95,7 +152,7 @@ def _deep_grey(image: "Image") -> np.ndarray:
 
 def _linear(image: "Image") -> np.ndarray:
     if not _is_deep_grey(image):
-        return from_srgb(np.arange(256, dtype=np.float32) / 255)[np.asarray(image)[..., :3]]
+        return from_srgb(np.arange(256, dtype=np.float32) / 255)[_pixels(image)[..., :3]]
     grey = _deep_grey(image)
     return np.dstack([grey if image.mode == "F" else from_srgb(grey.clip(0, 1))] * 3)
 
@@ -104,8 +161,14 @@ def _read_exr(path: Path) -> np.ndarray:
     import OpenEXR
 
     try:
+        with OpenEXR.File(str(path), header_only=True) as file:
+            for part in file.parts:
+                low, high = np.array(part.header["dataWindow"], np.int64)
+                _check_sides(str(path), *(high - low + 1).tolist())
         with OpenEXR.File(str(path), separate_channels=True) as file:
             channels = {name: channel.pixels for name, channel in file.channels().items()}
+    except (LimitError, MemoryError):
+        raise
     except Exception as error:  # the binding's exception types vary with its version
         raise InputError(f"{path}: the EXR file is damaged or cut short") from error
     names = "YYY" if set(channels) in ({"Y"}, {"Y", "A"}) else "RGB"
@@ -125,6 +188,7 @@ def _read_rgbe(data: bytes, name: str) -> np.ndarray:
     if b"32-bit_rle_xyze" in data[: size.start()]:
         raise InputError(f"{name}: Radiance files in XYZ colour are not supported")
     height, width, at = int(size[2]), int(size[4]), size.end()
+    _check_sides(name, height, width)
     rows = []
     for row in range(height):
         try:

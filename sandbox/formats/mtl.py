@@ -23,7 +23,7 @@ def read_materials(obj: Path, libraries: Sequence[str], names: Sequence[str]) ->
     definitions: dict[str, Definition] = {}
     for path in paths:
         definitions = _parse(path) | definitions  # the format searches libraries in order
-    messages = [f"material library {quoted(name)} was not found" for name in lost]
+    messages = [f"material library {quoted(name)} was not found" for name in lost[:10]]
 
     missing = [name for name in names if name and name not in definitions]
     namesake = find_file(obj.stem + ".mtl", [obj.parent]) if missing else None
@@ -35,7 +35,7 @@ def read_materials(obj: Path, libraries: Sequence[str], names: Sequence[str]) ->
         messages.append(f"{_listed(missing)} not defined; the default material is used")
     if messages:
         warnings.warn(f"{obj}: {'; '.join(messages)}", SceneWarning, stacklevel=2)
-    images = Images(obj.parent)
+    images = Images(obj, [definitions[name] for name in names if name in definitions])
     return [to_material(definitions[name], images) if name in definitions else None for name in names]
 
 

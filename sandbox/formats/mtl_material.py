@@ -7,11 +7,12 @@ import numpy as np
 
 from sandbox.formats import mtl_textures as textures
 from sandbox.formats.mtl_definition import Definition
+from sandbox.formats.mtl_glass import glass
 from sandbox.formats.mtl_textures import Images, Map
 from sandbox.scene.material import Material, Texture
 
 _FULL_HIGHLIGHT = 0.08  # the reflectance at a specular strength of 1, so that the usual 0.5 gives 4%
-_MIRRORS = (3, 5, 7)  # illum models with traced reflections; not 4, which Maya writes for everything
+_MIRRORS = (3, 5, 6, 7)  # illum models with traced reflections; not 4, which Maya writes for everything
 
 
 def to_material(definition: Definition, images: Images) -> Material:
@@ -21,13 +22,16 @@ def to_material(definition: Definition, images: Images) -> Material:
     if diffuse.max() > 1:
         definition.warn("kd", f"Kd of material {definition.name!r} is above 1, and is clamped")
         diffuse = diffuse.clip(0, 1)
+    clear = glass(definition, diffuse)
+    gloss = _gloss(definition, images, diffuse, bool(clear))
+    clear = clear if gloss else {}  # purely Lambertian
+    opacity = clear.get("opacity") or _opacity(definition)
+    alpha = _alpha(definition, images, diffuse_map.texture if diffuse_map else None, opacity)
     return Material(
         definition.name,
-        diffuse=tuple(diffuse),
         emission=tuple(_factor(definition.colour("ke"), emission_map, Material.emission)),
         emission_texture=emission_map.texture if emission_map else None,
-        **_gloss(definition, images, diffuse),
-        **_alpha(definition, images, diffuse_map.texture if diffuse_map else None),
+        **gloss | alpha | {"diffuse": tuple(diffuse)} | clear,
         **_relief(definition, images),
     )
 
@@ -39,7 +43,7 @@ def _factor(colour: np.ndarray | None, image: Map | None, default: tuple[float, 
     return np.array(default) if colour is None else colour
 
 
-def _gloss(definition: Definition, images: Images, diffuse: np.ndarray) -> dict[str, Any]:
+def _gloss(definition: Definition, images: Images, diffuse: np.ndarray, clear: bool) -> dict[str, Any]:
     blender = definition.from_blender
     ks, ns, illum = definition.colour("ks"), definition.number("ns"), definition.number("illum")
     roughness, metallic = definition.number("pr"), definition.number("pm")
@@ -53,9 +57,11 @@ def _gloss(definition: Definition, images: Images, diffuse: np.ndarray) -> dict[
         return {}
 
     ks = np.full(3, 0.5) if ks is None else ks.clip(0, 1)
-    mirror = illum in _MIRRORS and not blender and not physical
+    fits = (diffuse + ks).max() <= 1 + 1e-6
+    # Cinema 4D writes illum 7 and a white Ks for everything.
+    mirror = illum in _MIRRORS and not blender and not physical and (fits or illum in (3, 5) or clear)
     # Ks is a reflectance only where it can be one. Otherwise it is the strength of a highlight.
-    plausible = (ns or 0) > 1 and (diffuse + ks).max() <= 1 + 1e-6 and (ks != 0.5).any()
+    plausible = (ns or 0) > 1 and fits and (ks != 0.5).any()
     reflectance = mirror or (plausible and not blender and not physical)
     if roughness is None:
         roughness = 0.0 if mirror else _roughness(ns, blender)
@@ -90,8 +96,8 @@ def _opacity(definition: Definition) -> float:
     return dissolve if 0 < dissolve < 1 else 1.0
 
 
-def _alpha(definition: Definition, images: Images, diffuse: Texture | None) -> dict[str, Any]:
-    opacity, opacity_texture = _opacity(definition), None
+def _alpha(definition: Definition, images: Images, diffuse: Texture | None, opacity: float) -> dict[str, Any]:
+    opacity_texture = None
     low, high = images.derive(textures.alpha_range, diffuse.pixels) if diffuse else (255, 255)
     use_diffuse_alpha = high > 0  # some formats carry an unused alpha channel of zeros
     opacity_map = images.read(definition, "map_d")

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sandbox.errors import InputError
-from sandbox.formats.images import read_pixels
+from sandbox.formats.images import check_texels, read_pixels
 from sandbox.formats.mtl_definition import Definition, is_number
+from sandbox.formats.obj_text import quoted
 from sandbox.formats.references import find_file
 from sandbox.scene.material import Texture, Wrap
 
@@ -19,6 +21,8 @@ Result = TypeVar("Result")
 
 _NUMBER_OPTIONS = {"-s": 3, "-o": 3, "-t": 3, "-mm": 2, "-bm": 1, "-boost": 1, "-texres": 1}
 _WORD_OPTIONS = ("-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace")
+_READ = re.compile(r"map_(kd|ke|d|pr|pm|bump|norm|kn)|bump|norm")
+_READ_FROM_BLENDER = ("map_ns", "map_refl", "refl")
 _BUMP_HEIGHT = 4  # texels from black to white; the format gives heights no unit
 
 
@@ -32,8 +36,16 @@ class Map:
 class Images:
     """Reads each image once and derives from it once, so that materials share their pixels."""
 
-    def __init__(self, obj_folder: Path) -> None:
-        self._folder = obj_folder
+    def __init__(self, obj: Path, definitions: Sequence[Definition]) -> None:
+        self._found: dict[tuple[Path, str], Path | None] = {}
+        for definition in definitions:
+            for keyword in definition.statements:
+                if _READ.fullmatch(keyword) or (definition.from_blender and keyword in _READ_FROM_BLENDER):
+                    folder, reference = key = definition.path.parent, _split_options(definition, keyword)[0]
+                    if key not in self._found:
+                        self._found[key] = find_file(reference, [folder, obj.parent])
+        paths = [path.resolve() for path in self._found.values() if path]
+        check_texels({str(path): path for path in paths}, str(obj))
         self._named: dict[tuple[Path, str], tuple[str, np.ndarray] | None] = {}
         self._pixels: dict[Path, np.ndarray] = {}
         self._derived: dict[tuple, tuple[Any, tuple]] = {}
@@ -58,9 +70,9 @@ class Images:
         return Map(texture, numbers.get("-bm", [1.0])[0], words.get("-imfchan", ""))
 
     def _load(self, definition: Definition, keyword: str, reference: str) -> tuple[str, np.ndarray] | None:
-        path = find_file(reference, [definition.path.parent, self._folder])
+        path = self._found[definition.path.parent, reference]
         if path is None:
-            definition.warn(keyword, f"texture '{reference}' was not found, and is left out")
+            definition.warn(keyword, f"texture '{reference[:1000]}' was not found, and is left out")
             return None
         name, real = Path(os.path.normpath(path)).as_posix(), path.resolve()
         if real not in self._pixels:
@@ -86,19 +98,19 @@ def _split_options(
 ) -> tuple[str, dict[str, list[float]], dict[str, str]]:
     """Options come before or after the file's name, which may hold spaces."""
     text = definition.statements[keyword][1]
-    left = list(re.finditer(r"\S+", text))
+    left = deque(re.finditer(r"\S+", text))
     name, numbers, words = [], dict[str, list[float]](), {}
     while left:
-        match = left.pop(0)
+        match = left.popleft()
         option = match[0].lower()
         if option in _WORD_OPTIONS and left:
-            words[option] = left.pop(0)[0].lower()
+            words[option] = left.popleft()[0].lower()
         elif option in _NUMBER_OPTIONS:
             values = numbers[option] = []
             while left and len(values) < _NUMBER_OPTIONS[option] and is_number(left[0][0]):
-                values.append(float(left.pop(0)[0]))
+                values.append(float(left.popleft()[0]))
             if not values:
-                raise InputError(f"{definition.place(keyword)}: {option} needs a number in {text!r}")
+                raise InputError(f"{definition.place(keyword)}: {option} needs a number in {quoted(text)}")
         else:
             name.append(match)
     return text[name[0].start() : name[-1].end()] if name else "", numbers, words

@@ -9,6 +9,7 @@ from sandbox.formats.mtl import read_materials
 from sandbox.formats.obj_parser import ObjData, parse_obj
 from sandbox.formats.polygons import triangulate
 from sandbox.formats.vertices import linear_colours, smooth_normals, split_vertices
+from sandbox.limits import memory_for
 from sandbox.scene.checks import freeze
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
@@ -16,6 +17,11 @@ from sandbox.scene.scene import Scene
 
 
 def read_obj(path: Path) -> Scene:
+    with memory_for(path):
+        return _read(path)
+
+
+def _read(path: Path) -> Scene:
     data = parse_obj(path)
     found = read_materials(path, data.libraries, data.material_names)
     _triangulate(data)

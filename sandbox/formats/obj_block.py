@@ -10,12 +10,13 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats.obj_text import JOINT, quoted
+from sandbox.limits import check_limit
 
 POSITION, UV, NORMAL, FACE, OTHER, BLANK = range(6)
 
 _SPACE = ord(" ")
 _POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # all exact
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*(e[-+]?\d+)?|\.\d+(e[-+]?\d+)?|nan|inf|infinity)", re.ASCII | re.I)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?(e[-+]?\d+)?|\.\d+(e[-+]?\d+)?|nan|inf|infinity)", re.ASCII | re.I)
 _CORNER = re.compile(r"[-+]?\d+(/([-+]?\d+)?){0,2}", re.ASCII)
 
 
@@ -96,6 +97,8 @@ class Block:
     def faces(self) -> Rows:
         """The values are (3, corners): position, uv and normal indices as written, and 0 for none."""
         counts, lines = self._counted(FACE, 3, "a face needs at least 3 vertices")
+        if len(counts):
+            check_limit("corners in a polygon", counts.max(), f"{self.path}, line {lines[counts.argmax()]}")
         chars = self._values(FACE)
         corners = np.zeros((3, counts.sum()), np.int64)
         slashes = np.flatnonzero(chars == ord("/"))

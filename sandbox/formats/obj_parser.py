@@ -10,6 +10,7 @@ import numpy as np
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.obj_block import FACE, NORMAL, POSITION, UV, Block
 from sandbox.formats.obj_text import blocks, plain_name, quoted, split_statement
+from sandbox.limits import check_limit
 
 _NAMES = ("vertex", "texture coordinate", "normal")
 _KEYWORD = re.compile(r"[a-z_]+")
@@ -45,6 +46,10 @@ def parse_obj(path: Path) -> ObjData:
         for line, faces_before, statement in block.others():
             state.read(line, geometry.face_count + faces_before, statement)
         geometry.read(block)
+        so_far = f"{path}, up to line {block.lines[-1]},"
+        check_limit("triangles", geometry.triangle_count, so_far)
+        check_limit("vertices", max(geometry.totals), so_far)
+        check_limit("instances", len(state.meshes), so_far)
     if geometry.face_count == 0:
         raise InputError(f"{path}: the file has no faces (points, lines and free-form surfaces are not read)")
     for message in state.skipped.values():
@@ -98,7 +103,7 @@ class _Geometry:
         self.colours: list[tuple[int, np.ndarray]] = []
         self.sizes: list[np.ndarray] = []
         self.lines: list[np.ndarray] = []
-        self.face_count = 0
+        self.face_count = self.triangle_count = 0
 
     def read(self, block: Block) -> None:
         rows = block.numbers(POSITION, 3, "a vertex")
@@ -138,6 +143,7 @@ class _Geometry:
         self.sizes.append(faces.counts.astype(np.int32))
         self.lines.append(faces.lines.astype(np.uint32))
         self.face_count += len(faces.counts)
+        self.triangle_count += int((faces.counts - 2).sum())
 
     def indices(self, kind: int, sizes: np.ndarray, lines: np.ndarray) -> np.ndarray | None:
         """Checked at the end, because a face may come before its vertices."""

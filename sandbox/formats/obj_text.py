@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 from sandbox.errors import InputError
+from sandbox.limits import LIMITS, LimitError
 
 BLOCK_SIZE = 1 << 19  # characters; small enough for a block's temporary arrays to stay in the cache
 JOINT = "\v"  # stands for a continued line's end: white space that still counts when lines are numbered
@@ -21,17 +23,30 @@ def blocks(path: Path) -> Iterator[tuple[int, str]]:
     try:
         with path.open(encoding="utf-8-sig", errors="backslashreplace") as file:
             while text := file.read(BLOCK_SIZE):
-                pieces = [text + file.readline()]
-                while pieces[-1].rstrip().endswith("\\"):
-                    pieces.append(file.readline())
-                text = "".join(pieces)
+                text, too_long = _completed(text, file)
                 if "\0" in text:
                     line += text.count("\n", 0, text.index("\0"))
                     raise InputError(f"{path}, line {line}: not UTF-8 text (the file is binary or UTF-16)")
+                if too_long:
+                    line += text.count("\n", 0, BLOCK_SIZE)
+                    most = LIMITS["characters in a line"]
+                    raise LimitError(f"{path}, line {line} is longer than the limit of {most:,} characters")
                 yield line, _clean(text)
                 line += text.count("\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
+
+
+def _completed(text: str, file: TextIO) -> tuple[str, bool]:
+    """With the rest of its last statement, and whether that is too long to be read to its end."""
+    start = text.rfind("\n") + 1
+    room = LIMITS["characters in a line"] + 1 - (len(text) - start)
+    pieces = [text + file.readline(room)]
+    room -= len(pieces[0]) - len(text)
+    while room and pieces[-1].rstrip().endswith("\\"):
+        pieces.append(file.readline(room))
+        room -= len(pieces[-1])
+    return "".join(pieces), not room
 
 
 def _clean(text: str) -> str:

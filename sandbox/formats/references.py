@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
+_LONGEST = 4096  # characters; no system has longer paths
+
 
 def find_file(reference: str, folders: Sequence[Path]) -> Path | None:
     """Tries the path as written, then ever shorter ends of it, then its name in `textures`, in any case."""
+    if len(reference) > _LONGEST:
+        return None
     written = PureWindowsPath(reference.strip('"'))  # takes both kinds of slash
     parts = written.parts[1:] if written.anchor else written.parts
     tries = [(folder, parts[start:]) for start in range(len(parts)) for folder in folders]

@@ -18,24 +18,57 @@ from sandbox.formats.images import read_file, read_pixels
 from sandbox.formats.polygons import triangulate
 from sandbox.formats.references import find_file
 from sandbox.formats.trimesh_objects import from_trimesh
+from sandbox.limits import LimitError, check_limit, memory_for
 from sandbox.scene.scene import Scene
 
 _MIXED = "a binary PLY with faces of different sizes, which is not read: export triangles, or ASCII"
+_HEAD = 1 << 20  # bytes, within which a header must end
+_OFF_HEADER = re.compile(r"\s*C?OFF\s*(\d+)\s+(\d+).*")
 
 
 def read_with_trimesh(path: Path) -> Scene:
-    data = read_file(path, str(path))
+    head = read_file(path, str(path), _HEAD)
     kind = path.suffix[1:].upper()
     try:
-        with np.errstate(all="ignore"):  # what is not finite is refused by name afterwards
+        _check_header(kind, head, path.stat().st_size)
+        with memory_for(path), np.errstate(all="ignore"):  # what is not finite is refused by name afterwards
+            data = path.read_bytes()
             source = _ply(data, path) if kind == "PLY" else _stl(data) if kind == "STL" else _off(data)
-            return from_trimesh(source, path.stem)
+            scene = from_trimesh(source, path.stem)
+        check_limit("triangles", scene.triangle_count, "the file")  # a text STL has no header to say so
+        return scene
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     except MemoryError:
         raise
     except Exception as error:  # the parsers raise whatever the damage happens to cause
-        raise InputError(f"{path}: a broken {kind} file ({type(error).__name__}: {error})") from error
+        raise InputError(f"{path}: a broken {kind} file ({type(error).__name__}: {error!s:.200})") from error
+
+
+def _check_header(kind: str, head: bytes, size: int) -> None:
+    """Before the rest of the file is read."""
+    vertices = faces = 0
+    if kind == "PLY":
+        header, end, _ = head.partition(b"end_header")
+        if not end:
+            raise InputError("cut short, or not a PLY file: it has no end_header")
+        counts = dict(re.findall(rb"element\s+(vertex|face)\s+(\d+)", header))
+        vertices, faces = int(counts.get(b"vertex", 0)), int(counts.get(b"face", 0))
+    elif kind == "OFF":
+        found = _OFF_HEADER.match(re.sub("#.*", "", _text(head)))
+        if not found:
+            raise InputError("not an OFF file: it must start with OFF and the numbers of vertices and faces")
+        vertices, faces = int(found[1]), int(found[2])
+    elif b"\0" in head:
+        faces = int.from_bytes(head[80:84], "little")
+        if size != 84 + 50 * faces:
+            raise InputError(
+                f"a binary STL of {faces:,} triangles has {84 + 50 * faces:,} bytes, not {size:,}"
+            )
+    elif b"solid" not in head.lower():
+        raise InputError("not an STL file: it is not binary, and does not start with solid")
+    check_limit("vertices", vertices, "the header")
+    check_limit("triangles", faces, "the header")
 
 
 def _text(data: bytes) -> str:
@@ -52,6 +85,8 @@ def _triangles(positions: np.ndarray, vertices: np.ndarray, sizes: np.ndarray) -
     """Indices into `vertices`. trimesh's own fans are wrong for concave polygons."""
     if sizes.min() < 3:
         raise InputError(f"face {sizes.argmin()} has fewer than 3 vertices")
+    check_limit("corners in a polygon", sizes.max(), f"face {sizes.argmax()}")
+    check_limit("triangles", (sizes - 2).sum(), "the file")
     if sizes.max() == 3:
         return np.arange(len(vertices)).reshape(-1, 3)
     return triangulate(positions.astype(np.float64), vertices, sizes)
@@ -59,9 +94,8 @@ def _triangles(positions: np.ndarray, vertices: np.ndarray, sizes: np.ndarray) -
 
 def _off(data: bytes) -> trimesh.Trimesh:
     text = re.sub("#.*", "", _text(data))
-    header = re.match(r"\s*C?OFF\s*(\d+)\s+(\d+).*", text)
-    if not header:
-        raise InputError("not an OFF file: it must start with OFF and the numbers of vertices and faces")
+    header = _OFF_HEADER.match(text)
+    assert header
     lines, rows = re.findall(r"\S.*", text[header.end() :]), int(header[1]) + int(header[2])
     if len(lines) < rows:
         raise InputError(f"cut short: {len(lines)} lines for {header[1]} vertices and {header[2]} faces")
@@ -80,10 +114,6 @@ def _stl(data: bytes) -> trimesh.Scene:
     """STL's normals belong to faces, so shading is flat."""
     count = int.from_bytes(data[80:84], "little")
     if len(data) != 84 + 50 * count:
-        if b"\0" in data:
-            raise InputError(
-                f"a binary STL of {count:,} triangles has {84 + 50 * count:,} bytes, not {len(data):,}"
-            )
         text = _text(data)
         if text.lower().rfind("endsolid") <= text.lower().rfind("vertex"):
             raise InputError("cut short, or not an STL file: it does not end with endsolid")
@@ -128,9 +158,7 @@ def _ply_lists(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _ply(data: bytes, path: Path) -> trimesh.Trimesh:
-    start, end, body = data.partition(b"end_header")
-    if not end:
-        raise InputError("cut short, or not a PLY file: it has no end_header")
+    start, _, body = data.partition(b"end_header")
     header = _text(start)
     loaded = _parse_ply(header, body)
     if loaded.get("faces") is None:
@@ -172,6 +200,8 @@ def _ply_image(header: str, path: Path) -> Image.Image | None:
         if found is None:
             raise InputError(f"texture '{references[0]}' was not found")
         image = Image.fromarray(read_pixels(found, str(found)))
+    except LimitError:
+        raise
     except InputError as error:
         warnings.warn(f"{path}: {error}; the mesh has no texture", SceneWarning, stacklevel=2)
         return None

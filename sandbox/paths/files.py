@@ -10,6 +10,7 @@ from itertools import islice
 
 from sandbox.errors import InputError, json_excerpt
 from sandbox.formats.images import read_file
+from sandbox.limits import check_limit, memory_for
 from sandbox.paths.path import FOV, FPS, Path, check_fov, check_points
 from sandbox.paths.polyline import waypoints
 
@@ -30,10 +31,12 @@ def read(
     if not isinstance(file, str | os.PathLike):
         raise InputError(f"expected a file's name, not {type(file).__name__}; paths.waypoints takes points")
     name = os.path.expanduser(file)  # noqa: PTH111 (Path's raises on "~name.json")
-    data = read_file(pathlib.Path(name), name)
-    text = data.decode(json.detect_encoding(data), "replace")
+    source = pathlib.Path(name)
+    encoding = json.detect_encoding(read_file(source, name, limit=4))
+    check_limit("bytes of path", source.stat().st_size, name)
     try:
-        points, own_fov = _parse(text)
+        with memory_for(source):
+            points, own_fov = _parse(read_file(source, name).decode(encoding, "replace"))
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:

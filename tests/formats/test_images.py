@@ -1,5 +1,6 @@
 import io
 import os
+import struct
 
 import numpy as np
 import OpenEXR
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from sandbox.errors import InputError
-from sandbox.formats.images import read_pixels, read_radiance
+from sandbox.formats.images import check_texels, read_pixels, read_radiance
+from sandbox.limits import LimitError
 
 RGBA = np.random.default_rng(0).integers(0, 256, (5, 7, 4), dtype=np.uint8)
 
@@ -29,6 +31,62 @@ def test_lossless_formats_read_exactly_from_bytes_and_files(format, options, tmp
     (tmp_path / "misnamed.jpg").write_bytes(data)
     assert np.array_equal(read_pixels(data, "x"), RGBA)
     assert np.array_equal(read_pixels(tmp_path / "misnamed.jpg", "x"), RGBA)
+
+
+def dds(dxgi_format, blocks, width=4, height=4):
+    layout = struct.pack("<2I4s5I", 32, 4, b"DX10", *[0] * 5)
+    sizes = struct.pack("<7I44x", 124, 0x1007, height, width, 0, 0, 0)
+    return b"DDS " + sizes + layout + bytes(20) + struct.pack("<5I", dxgi_format, 3, 0, 1, 0) + blocks
+
+
+RED_BC1 = struct.pack("<2HI", 0xF800, 0, 0)
+# Mode 6: seven bits for each channel of each of two ends. Every index is 0, for the first end.
+BC7 = (1 << 6 | 100 << 7 | 50 << 21 | 25 << 35 | 64 << 49).to_bytes(16, "little")
+
+
+@pytest.mark.parametrize(
+    "dxgi_format, block, expected",
+    [
+        *[(number, RED_BC1, (255, 0, 0, 255)) for number in (71, 72)],
+        *[(number, b"\x22" * 8 + RED_BC1, (255, 0, 0, 34)) for number in (74, 75)],
+        *[(number, b"\x50" + bytes(7) + RED_BC1, (255, 0, 0, 80)) for number in (77, 78)],
+        (80, b"\x50" + bytes(7), (80, 80, 80, 255)),
+        (83, bytes([204, *[0] * 7, 128, *[0] * 7]), (204, 128, 229, 255)),  # the normal (0.6, 0, 0.8)
+        *[(number, BC7, (200, 100, 50, 128)) for number in (98, 99)],
+    ],
+)
+def test_compressed_dds_is_found_by_content(dxgi_format, block, expected, tmp_path):
+    (tmp_path / "misnamed.png").write_bytes(dds(dxgi_format, block))
+    for source in (dds(dxgi_format, block), tmp_path / "misnamed.png"):
+        assert np.array_equal(read_pixels(source, "x"), np.full((4, 4, 4), expected))
+    with pytest.raises(InputError, match="wood: cannot decode"):
+        read_pixels(dds(dxgi_format, block[:-1]), "wood")
+
+
+def test_limits_are_applied_to_headers():
+    with pytest.raises(LimitError, match="wood has 16,385 pixels along a side"):
+        read_pixels(dds(71, b"", 4, 16385), "wood")
+    largest = dict.fromkeys("abcd", dds(71, b"", 16384, 16384))
+    check_texels(largest | {"broken": b"no image"}, "town")
+    with pytest.raises(LimitError, match="town has 1,073,741,840 texels"):
+        check_texels(largest | {"e": dds(71, b"")}, "town")
+
+
+def test_sky_maps_have_the_limit_of_textures(tmp_path):
+    save_exr(tmp_path / "sky.exr", Y=np.ones((1, 20000), np.float16))
+    (tmp_path / "sky.hdr").write_bytes(HEADER + b"-Y 20000 +X 8\n")
+    (tmp_path / "sky.dds").write_bytes(dds(71, b"", 20000))
+    for path in tmp_path.iterdir():
+        with pytest.raises(LimitError, match=f"{path.name} has 20,000 pixels"):
+            read_radiance(path)
+
+
+def test_a_dds_sky_is_read_unless_it_would_lose_its_range(tmp_path):
+    (tmp_path / "sky.dds").write_bytes(dds(72, RED_BC1))
+    assert (read_radiance(tmp_path / "sky.dds") == (1, 0, 0)).all()
+    (tmp_path / "sky.dds").write_bytes(dds(95, bytes(16)))
+    with pytest.raises(InputError, match="BC6H"):
+        read_radiance(tmp_path / "sky.dds")
 
 
 def palette_image():

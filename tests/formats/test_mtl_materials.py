@@ -49,6 +49,7 @@ def read(tmp_path):
         ("", "Kd 0.1; Ks 0.5; Ns 30; illum 4", 0.04, 0.5, 0),
         ("", "Kd 0.4; Ks 0.4; Ns 0", 0.032, 1, 0),
         ("", "Kd 0.01; Ks 0.95; Ns 1000; illum 5", 0.95, 0, 0),
+        ("", "Kd 0.8; Ks 1; Ns 30; illum 7", 0.08, 0.5, 0),
         ("", "Pr 0.2; Ns 30", 0.04, 0.2, 0),
         ("", "Pm 1", 0.04, 0.5, 1),
         (BLENDER, "Kd 0.1; Ka 1 1 1; Ks 0.25; Ns 360; illum 2", 0.02, 0.4, 0),
@@ -187,3 +188,55 @@ def test_the_first_library_wins_and_the_namesake_fills_gaps(tmp_path):
     (tmp_path / "scene.obj").write_text(f"mtllib a\\ b.mtl c.mtl\nusemtl x\n{FACE}usemtl y\n{FACE}")
     with pytest.warns(SceneWarning, match=r"'y' is taken from scene\.mtl"):
         assert [m.diffuse[0] for m in load(tmp_path / "scene.obj").materials] == [0.1, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("header", "statements", "transmission", "tint", "ior", "solid"),
+    [
+        ("", "Kd 0.01; Ks 0.3; Tf 0.1 0.1 0.1; Ni 1.33; illum 7", 1, (1, 1, 1), 1.33, True),
+        ("", "Kd 0; Ks 1; Tf 0.2 0.9 0.4; Ni 1.6; d 1; illum 6", 1, (0.2, 0.9, 0.4), 1.6, True),
+        ("", "Kd 0; Ks 1; Tf 1 1 1; Ni 1.6; d 1; illum 7", 1, (1, 1, 1), 1.6, True),
+        ("", "Kd 1; Ks 1; Ni 99; d 0; illum 7", 1, (1, 1, 1), 10, True),
+        ("", "Kd 1 0 0; Ks 0.5; Tf 0.2 0.2 0.2; Ni 1; illum 4", 0.8, (1, 0.8, 0.8), 1.5, False),
+        ("", "Kd 1 0 0; Ks 0.5; d 0.7; Tr 0.3; Tf 0.7 0.7 0.7; illum 4", 0.3, (1, 0.3, 0.3), 1.5, False),
+        ("", "Kd 0; Ks 0.5; Tr 0.9; illum 9", 0.9, (0.9, 0.9, 0.9), 1.5, False),
+        (BLENDER, "Kd 1 1 0; Ks 0.5; Ni 1.45; d 1; illum 2; Pr 0; Tf 1 1 1", 1, (1, 1, 0), 1.45, True),
+    ],
+)
+def test_glass(read, header, statements, transmission, tint, ior, solid):
+    material = read(statements, header)
+    assert (material.transmission, *material.diffuse) == pytest.approx((transmission, *tint))
+    assert (material.ior, material.solid, material.alpha_mode, material.opacity) == (ior, solid, "opaque", 1)
+    assert material.specular == pytest.approx((((ior - 1) / (ior + 1)) ** 2,) * 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "statements", "opacity"),
+    [
+        ("", "Ks 0.5; Tf 1 1 1; Ni 1; illum 4", 1),
+        ("", "Ks 0.5; Tf 0 0 0; Ni 1.5; illum 4", 1),
+        ("", "Ks 0.5; Tf 0.5 0.5 0.5; d 1; illum 4", 1),
+        ("", "Ks 0.5; Tf 0.3 0.3 0.3; Ni 1.5; d 0.3; illum 2", 0.3),
+        ("", "Ks 1; illum 7", 1),
+        ("", "Ks 1; Tf 1 1 1; Ni 1.5; d 1; illum 7", 1),
+        ("", "Tf 0.1 0.1 0.1; Ni 1.5; illum 7", 1),
+        ("", "Ks 0.5; d 0.5; illum 4; map_Kd rgb.png", 0.5),
+        ("", "Ks 0.5; Ni 1.5; illum 6; map_d same.png", 1),
+        (BLENDER, "Ks 0.5; Ni 1.45; d 1; illum 2", 1),
+        (BLENDER, "Ks 0.5; Ni 1.45; d 0.4; illum 9", 0.4),
+        (BLENDER, "Ks 0.5; Ni 1.45; d 0.4; illum 6", 0.4),
+    ],
+)
+def test_what_is_not_glass(read, header, statements, opacity):
+    material = read(f"Kd 0.6; {statements}", header)
+    assert (material.transmission, material.diffuse, material.opacity) == (0, (0.6, 0.6, 0.6), opacity)
+
+
+@pytest.mark.parametrize("name", ["Mirror", "Sphere", "Water"])
+def test_the_cornell_boxes_agree_with_their_glbs(assets, name):
+    box = assets / "scenes/interior/cornell" / f"CornellBox-{name}.obj"
+    from_glb = {material.name: material for material in load(box.with_suffix(".glb")).materials}
+    for ours in load(box).materials:
+        theirs = from_glb[ours.name]
+        assert (ours.transmission, ours.roughness) == (theirs.transmission, theirs.roughness)
+        assert (ours.specular if theirs.metallic else ours.diffuse) == pytest.approx(theirs.diffuse)
