@@ -18,6 +18,7 @@ LIMITS = {
     "characters in a line": 2**22,
     "bytes of path": 2**26,
 }
+LARGEST_NUMBER = 1e30  # in a vertex or a material; float32 has little room beyond
 
 
 class LimitError(InputError):
@@ -26,7 +27,8 @@ class LimitError(InputError):
 
 def check_limit(what: str, count: int, where: str) -> None:
     if count > LIMITS[what]:
-        raise LimitError(f"{where} has {count:,} {what}, and the limit is {LIMITS[what]:,}")
+        many = f"{count:,}" if count < 10**30 else "over 10^30"
+        raise LimitError(f"{where} has {many} {what}, and the limit is {LIMITS[what]:,}")
 
 
 @contextmanager

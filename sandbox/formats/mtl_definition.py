@@ -9,6 +9,7 @@ import numpy as np
 
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.obj_text import quoted
+from sandbox.limits import LARGEST_NUMBER
 
 _XYZ_TO_RGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
 
@@ -53,7 +54,7 @@ class Definition:
         for word in words:
             if not is_number(word):
                 raise InputError(f"{self.place(keyword)}: {quoted(word)} is not a finite number")
-        return [float(word) for word in words]
+        return [max(-LARGEST_NUMBER, min(float(word), LARGEST_NUMBER)) for word in words]
 
 
 def is_number(word: str) -> bool:

@@ -27,11 +27,12 @@ def to_material(definition: Definition, images: Images) -> Material:
     clear = clear if gloss else {}  # purely Lambertian
     opacity = clear.get("opacity") or _opacity(definition)
     alpha = _alpha(definition, images, diffuse_map.texture if diffuse_map else None, opacity)
+    surface: dict[str, Any] = {"diffuse": tuple(diffuse), **gloss, **alpha, **clear}
     return Material(
         definition.name,
         emission=tuple(_factor(definition.colour("ke"), emission_map, Material.emission)),
         emission_texture=emission_map.texture if emission_map else None,
-        **gloss | alpha | {"diffuse": tuple(diffuse)} | clear,
+        **surface,
         **_relief(definition, images),
     )
 

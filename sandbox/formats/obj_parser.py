@@ -10,7 +10,7 @@ import numpy as np
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.obj_block import FACE, NORMAL, POSITION, UV, Block
 from sandbox.formats.obj_text import blocks, plain_name, quoted, split_statement
-from sandbox.limits import check_limit
+from sandbox.limits import LARGEST_NUMBER, check_limit
 
 _NAMES = ("vertex", "texture coordinate", "normal")
 _KEYWORD = re.compile(r"[a-z_]+")
@@ -46,6 +46,7 @@ def parse_obj(path: Path) -> ObjData:
         for line, faces_before, statement in block.others():
             state.read(line, geometry.face_count + faces_before, statement)
         geometry.read(block)
+        state.close_run(geometry.face_count)
         so_far = f"{path}, up to line {block.lines[-1]},"
         check_limit("triangles", geometry.triangle_count, so_far)
         check_limit("vertices", max(geometry.totals), so_far)
@@ -64,7 +65,6 @@ def parse_obj(path: Path) -> ObjData:
         colours = np.full((len(positions), 3), np.nan, np.float32)
         for start, values in geometry.colours:
             colours[start : start + len(values)] = values
-    state.close_run(geometry.face_count)
     runs = np.array(state.runs, np.int32)
     mesh_ids, material_ids, smoothing_ids = (np.repeat(runs[:, k], runs[:, 0]) for k in (1, 2, 3))
     return ObjData(
@@ -108,9 +108,10 @@ class _Geometry:
     def read(self, block: Block) -> None:
         rows = block.numbers(POSITION, 3, "a vertex")
         positions = rows.columns(0, 3, 0)
-        if not np.isfinite(positions).all():
-            line = rows.lines[np.isfinite(positions).all(axis=1).argmin()]
-            raise block.error(line, "a vertex is not finite (NaN or infinity)")
+        usable = np.abs(positions) <= LARGEST_NUMBER
+        if not usable.all():
+            line = rows.lines[usable.all(axis=1).argmin()]
+            raise block.error(line, f"a vertex is not finite (NaN or infinity), or beyond {LARGEST_NUMBER:g}")
         if (rows.counts >= 6).any():
             colours = np.where(rows.counts[:, None] >= 6, rows.columns(3, 6, 0), np.nan)
             self.colours.append((self.totals[POSITION], colours.clip(0, 255).astype(np.float32)))

@@ -30,7 +30,7 @@ def blocks(path: Path) -> Iterator[tuple[int, str]]:
                 if too_long:
                     line += text.count("\n", 0, BLOCK_SIZE)
                     most = LIMITS["characters in a line"]
-                    raise LimitError(f"{path}, line {line} is longer than the limit of {most:,} characters")
+                    raise LimitError(f"{path}, line {line}: longer than the limit of {most:,} characters")
                 yield line, _clean(text)
                 line += text.count("\n")
     except OSError as error:

@@ -1,4 +1,4 @@
-"""PLY, STL and OFF files through trimesh's parsers, with the checks that those leave out."""
+"""PLY, STL and OFF files by way of trimesh, with the checks that its parsers leave out."""
 
 import io
 import re
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import trimesh
 from PIL import Image
-from trimesh.exchange.off import load_off
 from trimesh.exchange.ply import load_ply
 from trimesh.exchange.stl import load_stl
 
@@ -19,6 +18,7 @@ from sandbox.formats.polygons import triangulate
 from sandbox.formats.references import find_file
 from sandbox.formats.trimesh_objects import from_trimesh
 from sandbox.limits import LimitError, check_limit, memory_for
+from sandbox.scene import checks
 from sandbox.scene.scene import Scene
 
 _MIXED = "a binary PLY with faces of different sizes, which is not read: export triangles, or ASCII"
@@ -89,10 +89,12 @@ def _triangles(positions: np.ndarray, vertices: np.ndarray, sizes: np.ndarray) -
     check_limit("triangles", (sizes - 2).sum(), "the file")
     if sizes.max() == 3:
         return np.arange(len(vertices)).reshape(-1, 3)
+    checks.indices(vertices, "the faces' corners", (None,), len(positions), "vertices")
     return triangulate(positions.astype(np.float64), vertices, sizes)
 
 
 def _off(data: bytes) -> trimesh.Trimesh:
+    """trimesh's parser fails on a mix of triangles and pentagons."""
     text = re.sub("#.*", "", _text(data))
     header = _OFF_HEADER.match(text)
     assert header
@@ -102,12 +104,16 @@ def _off(data: bytes) -> trimesh.Trimesh:
     if int(header[2]) == 0:
         raise InputError("no faces: point clouds are not read")
     _check_last_face(lines[rows - 1])
-    loaded = load_off(io.StringIO(text))
-    if len(loaded["faces"]) != int(header[2]):
-        faces = [words[1 : int(words[0]) + 1] for words in map(str.split, lines[int(header[1]) : rows])]
-        vertices = np.array([int(word) for face in faces for word in face])
-        loaded["faces"] = vertices[_triangles(loaded["vertices"], vertices, np.array(list(map(len, faces))))]
-    return trimesh.Trimesh(**loaded, process=False)
+    positions = np.array([line.split()[:3] for line in lines[: int(header[1])]], np.float64)
+    vertices, sizes = list[int](), list[int]()
+    for line in lines[int(header[1]) : rows]:
+        size, *words = line.split()
+        if not 0 <= int(size) <= len(words):
+            raise InputError(f"face {len(sizes)} has {len(words)} of its {size:.20} vertices")
+        vertices += map(int, words[: int(size)])
+        sizes.append(int(size))
+    corners = np.array(vertices)
+    return trimesh.Trimesh(positions, corners[_triangles(positions, corners, np.array(sizes))], process=False)
 
 
 def _stl(data: bytes) -> trimesh.Scene:
@@ -117,7 +123,8 @@ def _stl(data: bytes) -> trimesh.Scene:
         text = _text(data)
         if text.lower().rfind("endsolid") <= text.lower().rfind("vertex"):
             raise InputError("cut short, or not an STL file: it does not end with endsolid")
-        data = text.encode()
+        # trimesh prints a traceback for normals that it cannot read, such as -1.#IND.
+        data = re.sub(r"(?i)normal(?=[ \t]+\S+[ \t]+\S)", "", text).encode()
     loaded = load_stl(io.BytesIO(data))
     solids = loaded.get("geometry", {loaded.get("metadata", {}).get("name") or "solid": loaded})
     scene = trimesh.Scene()

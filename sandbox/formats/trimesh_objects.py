@@ -9,6 +9,7 @@ import trimesh
 
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.vertices import linear_colours
+from sandbox.limits import LARGEST_NUMBER
 from sandbox.scene import checks
 from sandbox.scene.material import Material, Texture
 from sandbox.scene.mesh import Mesh
@@ -65,6 +66,8 @@ def _mesh(source: trimesh.Trimesh, name: str, materials: "_Materials") -> Mesh:
         slots = [materials.convert(m) for m in getattr(visual.material, "materials", [visual.material])]
         material_ids = visual.face_materials if len(slots) > 1 else None
     mesh = Mesh(source.vertices, source.faces, slots, material_ids, normals, uvs, colours, name)
+    if max(mesh.positions.max(), -mesh.positions.min()) > LARGEST_NUMBER:
+        raise InputError(f"mesh {name!r} has a vertex beyond {LARGEST_NUMBER:g}")
     return _with_face_colours(mesh, visual.face_colors) if visual.kind == "face" else mesh
 
 

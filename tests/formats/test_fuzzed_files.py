@@ -121,3 +121,39 @@ def test_a_damaged_file_gives_finite_numbers_or_a_message(folder, name, data):
             assert np.isfinite(read(folder, name, mutated(data, rng))).all()
         except InputError as error:
             assert str(folder) in str(error) and len(str(error)) < 1000
+
+
+@pytest.mark.parametrize(
+    "sample, old, new, cause",
+    [
+        (0, b"v 2 2 0", b"v -1e308 2 0", "line 5: a vertex .* beyond"),
+        (7, b"vertex 0 0 0", b"vertex 1e160 0 0", "a vertex beyond"),
+        (4, b"vertex 5", b"vertex " + b"9" * 4000, r"over 10\^30 vertices"),
+        (6, b"5 2 0", b"5 " + b"9" * 4000, r"over 10\^30 triangles"),
+        (6, b"5 0 1 2 3 4", b"5 0 1 2", "face 0 has 3 of its 5 vertices"),
+    ],
+    ids=range(5),
+)
+def test_findings_that_are_refused(folder, sample, old, new, cause):
+    name, data = SAMPLES[sample]
+    with pytest.raises(InputError, match=cause):
+        read(folder, name, data.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "sample, old, new",
+    [
+        (1, b"xyz 1", b"xyz 1e308"),
+        (1, b"wood.png", b"a/" * 50_000 + b"lost.png"),
+        (7, b"normal 0 0 1", b"normal -1.#IND00e+000 0 0"),
+    ],
+    ids=range(3),
+)
+def test_findings_that_change_no_geometry(folder, sample, old, new, caplog):
+    name, data = SAMPLES[sample]
+    assert np.array_equal(read(folder, name, data.replace(old, new)), read(folder, name, data))
+    assert not caplog.records
+
+
+def test_an_off_file_may_mix_pentagons_and_triangles(folder):
+    assert read(folder, *SAMPLES[6]).tolist() == [0, 0, 0, 2, 2, 0, 2.5 + 2]
