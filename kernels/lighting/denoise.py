@@ -1,7 +1,8 @@
 """An edge-aware, variance-guided filter with a history, after Schied et al.'s SVGF.
 
 Light from emitters and light from sky and bounces are filtered side by side, each divided by the albedo:
-eight lanes, of which the fourth and eighth hold a second moment or a variance. Sunlight has no noise.
+eight lanes, of which the fourth and eighth hold a second moment or a variance. Sunlight has no noise,
+and nor has that of a few point lights.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from kernels.lighting import film as parts
 from kernels.lighting.film import Film
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_motion
-from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec4
+from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec3, vec4
 
 # For each level, the squared difference that is taken for noise, in variances: for light from emitters, whose
 # shadows are the sharper, and for the rest. Fitted to the FLIP of five scenes at 4 and 16 samples.
@@ -21,6 +22,7 @@ _TOLERANCES = ((1.3, 6.0), (1.3, 11.0), (0.4, 7.0), (0.4, 14.0), (0.4, 27.0))
 _SHARPNESS = 19.0
 _CLEAN = 0.03  # a variance, over the square of the light
 _SIDE = 0.53  # a neighbour's weight, to the centre's 1
+_HASTY = 2.0  # the most frames of bounced light that are kept while lamps change
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Denoiser:
         self._now, self._past = Layer.of_size(pixels), Layer.of_size(pixels if history > 1 else 0)
         self._work = [Array(pixels, width=8), Array(pixels, width=8)]
         self._carried = Array(pixels)
-        self._has_past = False
+        self._has_past, self._lamp_stamp = False, 0
 
     def __call__(self, film: Film, samples: int, gbuffer: GBuffer, eye_motion: Vec3) -> Array:
         """A new image of the film's radiance. The eye has moved by `eye_motion` since the last call."""
@@ -61,13 +63,14 @@ class Denoiser:
             film.height,
             samples,
             self._history if self._has_past else 1,
+            film.lamp_stamp != self._lamp_stamp,
             self._now,
             fresh,
             past,
             self._carried,
             result,
         )
-        source, target = result, fresh
+        source, target, self._lamp_stamp = result, fresh, film.lamp_stamp
         for level, tolerances in enumerate(_TOLERANCES):
             _filter(film.width, film.height, 1 << level, *tolerances, self._now, source, target)
             source, target = target, source
@@ -111,6 +114,8 @@ def _demodulate(film: Film, samples: int, now: Layer, fresh: Array) -> None:
                 + film.light[parts.BOUNCED * film.pixels + pixel]
             ) / albedo
             signal[0:4] = vec4(lamps, ti.max(moments[1] - moments[0] ** 2, 0.0) + luminance(lamps) ** 2)
+            if film.has_clean_lamps:
+                signal[0:4] = vec4(0.0)
             signal[4:8] = vec4(ambient, ti.max(moments[3] - moments[2] ** 2, 0.0) + luminance(ambient) ** 2)
             position = film.guides[parts.POSITION * film.pixels + pixel] / cover
             guides[0:4] = vec4(position, cover / samples)
@@ -161,6 +166,7 @@ def _blend(
     height: int,
     samples: int,
     history: int,
+    lamps_changed: int,
     now: Layer,
     fresh: Array,
     past: Array,
@@ -173,6 +179,7 @@ def _blend(
         y = pixel // width
         x = pixel - y * width
         frames = ti.select(history > 1, ti.min(carried[pixel], history - 1.0), 0.0)
+        frames = ti.select(lamps_changed, ti.min(frames, _HASTY), frames)
         around, before, total = signal, past[pixel], 1.0
         if here[3] > 0 and (frames > 0 or samples < 4):
             for v in range(ti.max(y - 2, 0), ti.min(y + 3, height)):
@@ -190,11 +197,14 @@ def _blend(
             noise = _spread(before, 0) + _spread(before, 4) + _spread(around, 0) + _spread(around, 4)
             if (new - old) ** 2 > 9 * noise / (total * samples) + 0.01 * old * old:
                 frames = 0.0
-            else:
-                signal += (past[pixel] - signal) * (frames / (frames + 1))
+        # A lamp's shadows may move by too little for that test, so its light then starts afresh.
+        kept = [ti.select(lamps_changed, 0.0, frames), frames]
+        if frames > 0:
+            shares = [kept[k] / (kept[k] + 1) for k in ti.static(range(2))]
+            signal += (past[pixel] - signal) * ti.Vector([shares[k // 4] for k in ti.static(range(8))])
         now.signal[pixel], now.frames[pixel] = signal, frames + 1
-        count = (frames + 1) * ti.max(samples * here[3], 1.0)
         for lane in ti.static((0, 4)):
+            count = (kept[lane // 4] + 1) * ti.max(samples * here[3], 1.0)
             signal[lane + 3] = (
                 ti.select(
                     count < 4, ti.max(_spread(around, lane), _spread(signal, lane)), _spread(signal, lane)
@@ -268,4 +278,7 @@ def _compose(film: Film, samples: int, filtered: Array, image: Array) -> None:
         sharp = (
             film.light[parts.SEEN * film.pixels + pixel] + film.light[parts.FROM_SUN * film.pixels + pixel]
         )
+        if film.has_clean_lamps:
+            sharp += film.light[parts.FROM_LAMPS * film.pixels + pixel]
+            signal[0:3] = vec3(0.0)
         image[pixel] = (sharp + _albedo(film, pixel) * (signal[0:3] + signal[4:7])) / samples

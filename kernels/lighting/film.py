@@ -29,6 +29,8 @@ class Film:
     cover: Array  # how many samples showed a surface
     # Of luminance over albedo, the sum and the sum of squares: FROM_LAMPS, then FROM_SKY with BOUNCED.
     moments: Array
+    lamp_stamp: int = 0  # of the `Lamps` that lit it
+    has_clean_lamps: int = False  # true if FROM_LAMPS has no noise
 
     @classmethod
     def of_size(cls, width: int, height: int) -> "Film":

@@ -12,6 +12,7 @@ from kernels.core.surface import clearance, handedness
 from kernels.core.textures import NO_TEXTURE, sample_level
 from kernels.core.vectors import PI, on_circle, unit_or
 from kernels.launch import func
+from kernels.lighting.lamps import Lamps
 from kernels.runtime import FAR, Vec2, Vec3, Wide, Word, ti, vec3
 
 # The ways to reach light from a surface. ESCAPE is the BRDF's own ray, when it can only meet the sky.
@@ -62,9 +63,7 @@ class Lights:
     sky: Sky
     emitters: Emitters
     emission: float  # what all emission is multiplied by
-    lamp: Vec3  # the centre of an unseen ball of light
-    lamp_radius: float
-    lamp_intensity: float
+    lamps: Lamps
     # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or `miss`.
     ray_length: float = FAR
     miss_is_sky: int = True
@@ -170,19 +169,6 @@ def sample_emitter(
 def emitter_density(emitters: Emitters, material: int, distance: float, cosine: float) -> float:
     """Over solid angle."""
     return ti.min(emitters.densities[material] * distance * distance / ti.max(cosine, 1e-9), FAR)
-
-
-@func
-def sample_lamp(lights: Lights, origin: Vec3, random: Vec2) -> Wide:
-    z = 1 - 2 * random[0]
-    reach = (
-        lights.lamp
-        + lights.lamp_radius * vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * on_circle(random[1]), z)
-        - origin
-    )
-    distance = ti.max(reach.norm(), 1e-18)
-    falloff = ti.max(distance, lights.lamp_radius)
-    return LightSample(reach / distance, distance, vec3(lights.lamp_intensity / (falloff * falloff)), 0.0)
 
 
 @func

@@ -30,6 +30,7 @@ from kernels.launch import func, kernel
 from kernels.lighting import film as parts
 from kernels.lighting import lights as kinds
 from kernels.lighting.film import Film
+from kernels.lighting.lamps import sample_lamp
 from kernels.lighting.lights import Lights, LightSample, mis_weight, missed_radiance, sky_radiance
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
@@ -68,6 +69,7 @@ class Step:
     kinds: int  # KIND_BITS for each slot
     goes_on: int  # true if the BRDF's ray is to be traced to its hit
     listed: int = False  # true if the paths are those of `starts`, and not a run of pixels with a film
+    lamp_slots: int = 0  # how many of the slots are for lamps
 
 
 @dataclass
@@ -167,7 +169,7 @@ def _scatter(
 ) -> Vec3:
     """Leave this surface's rays. Gives its albedo."""
     _, key = _pixel_and_key(paths, step, i)
-    seed, lights = _path_seed(key, step), stage.lights
+    seed, lights, lamp_ray = _path_seed(key, step), stage.lights, 0
     x, y = tangents(s.normal)
     brdf = reflection.make_brdf(
         stage.albedo_table, s, -vec3(arriving.dot(x), arriving.dot(y), arriving.dot(s.normal))
@@ -192,7 +194,10 @@ def _scatter(
             elif kind == kinds.SKY_MAP:
                 found.direction = kinds.sky_map_direction(lights.sky, random, noise)
             else:
-                found = kinds.sample_lamp(lights, s.origin, random)
+                found.direction, found.distance, found.light = sample_lamp(
+                    lights.lamps, lamp_ray, step.lamp_slots, s.origin, s.face, random
+                )
+                lamp_ray += 1
         to = found.direction
         value, density = reflection.evaluate(brdf, vec3(to.dot(x), to.dot(y), to.dot(s.normal)))
         value *= weight

@@ -14,6 +14,7 @@ from kernels.core.view import View
 from kernels.lighting import lights as kinds
 from kernels.lighting import paths as steps
 from kernels.lighting.film import PARTS, Film
+from kernels.lighting.lamps import MAX_RAYS
 from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
@@ -41,6 +42,9 @@ class PathTracer:
         sample: int,
     ) -> None:
         """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears it."""
+        lamps, glows = lights.lamps, kinds.EMITTER in sampled_kinds(lights, 0)
+        film.lamp_stamp = lamps.stamp
+        film.has_clean_lamps = lamps.are_points and 0 < lamps.count <= MAX_RAYS and not glows
         for first in range(0, film.pixels, self.band):
             count = min(self.band, film.pixels - first)
             step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
@@ -49,7 +53,7 @@ class PathTracer:
 
     def paths(self, lights: Lights) -> steps.Paths:
         """The buffers, with room for these lights' shadow rays."""
-        slots = len(sampled_kinds(lights)) + 1
+        slots = len(sampled_kinds(lights, 0)) + 1
         if self._paths.blocked.length < self.band * slots:
             self._paths = _new_paths(self.band, slots)
         return self._paths
@@ -80,9 +84,8 @@ class PathTracer:
     ) -> None:
         """Follow a band to its end, which leaves its light in the paths."""
         paths, stage, count = self.paths(lights), _stage(world, lights), step.count
-        sampled = sampled_kinds(lights)
         while step.goes_on:
-            _plan(step, lights, sampled, bounces)
+            _plan(step, lights, bounces)
             if step.depth == 0 and gbuffer:
                 self.leave_gbuffer(world, lights, view, gbuffer, film, step)
             else:
@@ -126,23 +129,30 @@ def _new_paths(band: int, slots: int) -> steps.Paths:
     )
 
 
-def sampled_kinds(lights: Lights) -> list[int]:
+def sampled_kinds(lights: Lights, depth: int) -> list[int]:
+    """A kind for each shadow ray that a surface leaves."""
     amounts = {
         kinds.SUN: lights.sun_irradiance,
         kinds.EMITTER: lights.emitters.count * lights.emission,
         kinds.SKY_MAP: lights.sky.width * lights.miss_is_sky,
-        kinds.LAMP: lights.lamp_intensity,
     }
-    return [kind for kind, amount in amounts.items() if amount > 0]
+    lamps = [kinds.LAMP] * min(lights.lamps.count, MAX_RAYS if depth == 0 else 1)
+    return [kind for kind, amount in amounts.items() if amount > 0] + lamps
 
 
-def _plan(step: steps.Step, lights: Lights, sampled: list[int], bounces: int) -> None:
+def most_rays(lights: Lights, bounces: int) -> int:
+    """Of one path from the GBuffer."""
+    return sum(len(sampled_kinds(lights, depth)) + 1 for depth in range(bounces + 1))
+
+
+def _plan(step: steps.Step, lights: Lights, bounces: int) -> None:
     """The last surface's ray needs its hit only if that could be an emitter; otherwise it is a shadow ray."""
+    sampled = sampled_kinds(lights, step.depth)
     step.goes_on = step.depth < bounces + (kinds.EMITTER in sampled)
     slots = sampled if step.depth <= bounces else []
     sky = lights.sky
     beyond = (sky.width, *sky.zenith, *sky.horizon, *sky.ground) if lights.miss_is_sky else lights.miss
     if step.depth == bounces and not step.goes_on and any(beyond):
         slots = [*slots, kinds.ESCAPE]
-    step.slots = len(slots)
+    step.slots, step.lamp_slots = len(slots), slots.count(kinds.LAMP)
     step.kinds = sum(kind << (steps.KIND_BITS * slot) for slot, kind in enumerate(slots))

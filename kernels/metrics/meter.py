@@ -12,7 +12,7 @@ from kernels.core.view import View
 from kernels.lighting.film import Film
 from kernels.lighting.lights import Lights
 from kernels.lighting.paths import Paths, Step
-from kernels.lighting.tracer import PathTracer, sampled_kinds
+from kernels.lighting.tracer import PathTracer, most_rays
 from kernels.metrics import trails as trail
 from kernels.metrics.bias import BiasMeter
 from kernels.metrics.samples import Samples, develop, keep_light, list_starts
@@ -63,7 +63,7 @@ class Meter:
     def trace_reference(self, scenery: Scenery, resident: Resident) -> np.ndarray:
         """Gives the sums of `BiasMeter.light`."""
         self._scenery = s = scenery
-        length = min((s.bounces + 1) * (len(sampled_kinds(s.lights)) + 1), trail.MAX_MARKS)
+        length = min(most_rays(s.lights, s.bounces), trail.MAX_MARKS)
         if self._trails.length != length:
             self._trails = Trails.of_size(0, 0)  # freed first
             self._trails = Trails.of_size(self._total, length)
@@ -92,6 +92,10 @@ class Meter:
         """Of the `reference`, `before` or `now`, with a sample for each seed. Good until the next call."""
         samples = {"reference": self._reference, "before": self._before, "now": self._now}[which]
         develop(self._reference, samples, self._first, self._film)
+        self._film.lamp_stamp, self._film.has_clean_lamps = (
+            self._first.lamp_stamp,
+            self._first.has_clean_lamps,
+        )
         return self._film
 
     def plain_pass(self, world: World) -> None:

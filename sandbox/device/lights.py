@@ -1,30 +1,25 @@
-"""Sun, sky and lamp, with the table that a sky map is sampled by."""
+"""Sun, sky and lamps, with the table that a sky map is sampled by."""
 
 import math
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kernels.arrays import Array
 from kernels.lighting.lights import Emitters, Lights, Sky
+from sandbox.device.lamps import upload_lamps
 from sandbox.scene.light import Light
-from sandbox.scene.lighting import Gradient, Lamp, Lighting
+from sandbox.scene.lighting import Gradient, Lighting
+
+_skies: WeakKeyDictionary[Lighting, Sky] = WeakKeyDictionary()  # a light that moves must not cost a map
 
 
 def upload_lights(lighting: Lighting, emitters: Emitters, own: Sequence[Light], origin: np.ndarray) -> Lights:
-    lamp = lighting.lamp or Lamp(tuple(origin), 0.0)
-    sun = np.divide(lighting.sun, math.hypot(*lighting.sun))
-    sky = _upload_sky(lighting.sky)
-    return Lights(
-        sun,
-        lighting.sun_irradiance,
-        sky,
-        emitters,
-        lighting.emission,
-        lamp.position - origin,
-        lamp.radius,
-        lamp.intensity,
-    )
+    if lighting not in _skies:
+        _skies[lighting] = _upload_sky(lighting.sky)
+    sun, lamps = np.divide(lighting.sun, math.hypot(*lighting.sun)), upload_lamps(lighting, own, origin)
+    return Lights(sun, lighting.sun_irradiance, _skies[lighting], emitters, lighting.emission, lamps)
 
 
 def _upload_sky(sky: object) -> Sky:

@@ -19,7 +19,7 @@ _LAMP_PLACES = 128
 
 
 def choose_lighting(scene: Scene, camera: Camera, settings: Settings) -> tuple[Lighting, list[str]]:
-    """Daylight; or only the scene's emitters if they light the view well; or a lamp if nothing does."""
+    """Daylight; or only the scene's own light if that lights the view well; or a lamp if nothing does."""
     aspect = settings.size[0] / settings.size[1]
     columns, rows = (int(np.clip(round(np.sqrt(_PATCHES * a)), 1, _PATCHES)) for a in (aspect, 1 / aspect))
     trial = Renderer(scene, size=(columns * _SIDE, rows * _SIDE), spp=1, bounces=3, denoise=False, history=1)
@@ -34,12 +34,16 @@ def choose_lighting(scene: Scene, camera: Camera, settings: Settings) -> tuple[L
         return _patches(trial.render(camera).linear.sum(axis=2))[shown]
 
     by_day = _patches(picture.linear.sum(axis=2))[shown]
-    if on_device(scene, camera.eye).emitters.count:
+    uploaded = on_device(scene, camera.eye)
+    sources = ["emitters"] * bool(uploaded.emitters.count) + ["lights"] * bool(uploaded.lights)
+    if sources:
         own = Lighting(sun_irradiance=0, sky=(0, 0, 0))
         alone = light_under(own)
         strong = np.median(alone.mean(axis=1)) > 0.02 * np.median(by_day.mean(axis=1))
         if strong and _lit_share(alone) > max(0.5, 0.85 * _lit_share(by_day)):
-            return own, ["The scene's own emitters light this view, so the sun and sky are off."]
+            return own, [
+                f"The scene's own {' and '.join(sources)} light this view, so the sun and sky are off."
+            ]
     if _lit_share(by_day) < 0.05 and (lamp := _lamp_for(scene, camera, aspect)):
         lamplight = replace(daylight, lamp=lamp)
         if _lit_share(light_under(lamplight)) > _lit_share(by_day) + 0.1:  # no lamp helps black paint

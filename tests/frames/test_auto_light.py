@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sample_scenes import ball, box, furnished, furniture, placed, shell, windowed
 
-from sandbox import Camera, Material, Renderer, Scene, Settings
+from sandbox import Camera, Light, Material, Renderer, Scene, Settings
 from sandbox.frames.auto_light import choose_lighting
 
 INDOORS = Camera((5.3, 1.6, 4.3), (1, 1, 1), 55)
@@ -38,6 +38,15 @@ def test_emitters_that_light_the_view_are_left_alone(without, radiance):
     lighting, notes = choose_lighting(scene, INDOORS, Settings())
     assert (lighting.sun_irradiance, lighting.lamp) == (0, None)
     assert "own emitters" in notes[0]
+
+
+def test_a_scenes_own_lights_count_as_emitters_do():
+    bulb, glimmer = (Light(position=(3, 2.5, 2.5), intensity=intensity) for intensity in (10, 1e-3))
+    lighting, notes = choose_lighting(Scene([shell(), *furniture()], lights=bulb), INDOORS, Settings())
+    assert (lighting.sun_irradiance, lighting.lamp) == (0, None)
+    assert "own lights" in notes[0]
+    open_air = Scene(shell(without="+y"), lights=glimmer)
+    assert choose_lighting(open_air, INDOORS, Settings())[0].sun_irradiance > 0
 
 
 def test_a_faint_emitter_does_not_turn_off_the_day():

@@ -9,7 +9,7 @@ from scipy import stats
 
 import sandbox
 from kernels.lighting import film as parts
-from sandbox import Lamp, Lighting, Streamer, paths
+from sandbox import Lamp, Light, Lighting, Streamer, paths
 from sandbox.device.view import Lens
 from sandbox.frames.renderer import lights_for
 from sandbox.frames.settings import Settings
@@ -65,9 +65,20 @@ def square(differences, light):
     ids=lambda value: "" if isinstance(value, Lighting) else str(value),
 )
 def test_the_figures_are_those_of_whole_frames(courtyard, policy, lighting, options):
+    check_figures(courtyard, policy, lighting, options)
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_so_they_are_under_punctual_lights(courtyard, count):
+    places = np.random.default_rng(0).uniform((-6, 1, -6), (6, 4, 6), (count, 3))
+    lights = [Light("directional", 1, direction=(1, -1, 0)), *(Light("point", 5, place) for place in places)]
+    check_figures(courtyard.replaced(lights=lights), "radius:5", Lighting(sun_irradiance=0, sky=0.01), {})
+
+
+def check_figures(scene, policy, lighting, options):
     options = {"size": SIZE, "spp": 1, "bounces": 2} | options
-    study = sandbox.compare(courtyard, policy, PATH, lighting=lighting, seeds=SEEDS, hysteresis=0, **options)
-    streamer, settings = Streamer(courtyard, policy, hysteresis=0), Settings(**options)
+    study = sandbox.compare(scene, policy, PATH, lighting=lighting, seeds=SEEDS, hysteresis=0, **options)
+    streamer, settings = Streamer(scene, policy, hysteresis=0), Settings(**options)
     streamer.step(PATH[0], SIZE)
     before = traced(streamer, streamer.residents.world, lighting, settings)
     record = streamer.step(PATH[1], SIZE)

@@ -1,0 +1,111 @@
+"""Lights that no ray can hit: points, spots, directional lights and unseen balls.
+
+One is picked by what it gives at the point. A tree of boxes leads to a small group of neighbours (after Conty
+Estevez and Kulla, "Importance Sampling of Many Lights with Adaptive Tree Splitting"), which are then weighed.
+"""
+
+from dataclasses import dataclass
+
+from kernels.arrays import Array
+from kernels.core.vectors import on_circle
+from kernels.launch import func
+from kernels.runtime import FAR, Vec2, Vec3, ti, vec3
+
+MAX_RAYS = 4  # shadow rays to lamps from the visible surface; later surfaces have one
+MAX_GROUP = 8
+DIRECTIONAL = -1.0  # in place of a radius
+_SHORT = 1 - 2.0**-14  # so that a surface does not shade a lamp that lies in it
+
+
+@dataclass
+class Lamps:
+    count: int
+    groups: int  # a power of two
+    group_size: int
+    # Three for each lamp: its position, or the direction towards it, and its radius; its intensity and
+    # 1 / range; and the plane that gives the root of a spot's falloff from the direction towards it.
+    rows: Array
+    # Three for each node, of which n has 2n and 2n + 1 below it: the box's centre and the intensity within;
+    # its half sides and the longest range; and first in the last, the irradiance from directional lights.
+    nodes: Array
+    are_points: int  # true if none is a ball
+    stamp: int  # differs once a lamp has changed
+
+
+@func
+def _shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, float, Vec3]:
+    """The direction, the distance, and the irradiance on a facing surface, as in KHR_lights_punctual."""
+    place, power, cone = lamps.rows[3 * lamp], lamps.rows[3 * lamp + 1], lamps.rows[3 * lamp + 2]
+    direction, distance, light = place.xyz, FAR, power.xyz
+    if place[3] != DIRECTIONAL:
+        reach = place.xyz + place[3] * on_ball - origin
+        distance = ti.max(reach.norm(), 1e-18)
+        direction, falloff = reach / distance, ti.max(distance, place[3], 1e-8)
+        window = 1 - ti.min(distance * power[3], 1.0) ** 4
+        spot = ti.min(ti.max(cone.xyz.dot(direction) + cone[3], 0.0), 1.0)
+        light *= window * spot * spot / (falloff * falloff)
+    return direction, distance, light
+
+
+def _facing(cosine: float) -> float:
+    """Never nothing above the horizon, since a bent normal may catch light that grazes its surface."""
+    return ti.select(cosine >= 0, ti.min(cosine, 1.0) + 0.05, 0.0)
+
+
+@func
+def _promise(lamps: Lamps, node: int, origin: Vec3, face: Vec3) -> float:
+    """A guess at the light from a node's lamps, which is 0 only if there is none."""
+    centre, half = lamps.nodes[3 * node], lamps.nodes[3 * node + 1]
+    reach = centre.xyz - origin
+    square = ti.max(reach.norm_sqr(), 0.25 * half.xyz.norm_sqr(), 1e-16)
+    cosine = (face.dot(reach) + ti.abs(face).dot(half.xyz)) * ti.rsqrt(square)
+    in_range = ti.max(ti.abs(reach) - half.xyz, 0.0).norm() < half[3]
+    return ti.select(in_range, centre[3] * _facing(cosine) / square, 0.0) + lamps.nodes[3 * node + 2][0]
+
+
+@func
+def _either(first: float, second: float, u: float) -> tuple[int, float, float]:
+    """Whether the second of two weights is taken, the chance of that outcome, and a fresh uniform number."""
+    share = ti.select(second > 0, first / ti.max(first + second, 1e-37), 1.0)
+    taken = u >= share
+    chance = ti.select(taken, 1 - share, share)
+    return ti.select(taken, 1, 0), chance, ti.min((u - ti.select(taken, share, 0.0)) / chance, 1 - 1e-7)
+
+
+@func
+def _pick(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, float, float]:
+    """A lamp, its chance, and a fresh uniform number."""
+    node, chance = 1, 1.0
+    while node < lamps.groups:
+        left, right = 0.0, 0.0
+        for child in range(2 * node, 2 * node + 2):
+            left, right = right, _promise(lamps, child, origin, face)
+        second, step, u = _either(left, right, u)
+        node, chance = 2 * node + second, chance * step
+    first = (node - lamps.groups) * lamps.group_size
+    lamp, total, within = first, 0.0, 1.0
+    for other in range(first, first + lamps.group_size):
+        direction, distance, light = _shine(lamps, other, origin, vec3(0.0))
+        weight = light.sum() * _facing(face.dot(direction) + ti.max(lamps.rows[3 * other][3], 0.0) / distance)
+        second, step, u = _either(total, weight, u)
+        lamp, within = ti.select(second, other, lamp), ti.select(second, step, within * step)
+        total += weight
+    return lamp, chance * within, u
+
+
+@func
+def sample_lamp(
+    lamps: Lamps, ray: int, rays: int, origin: Vec3, face: Vec3, random: Vec2
+) -> tuple[Vec3, float, Vec3]:
+    """As `_shine`, for one of so many shadow rays. With enough of them, each lamp has its own.
+
+    `face` is zero for a surface that takes light from both sides.
+    """
+    lamp, chance, u = ray, 1.0, random[0]
+    if lamps.count > rays:
+        lamp, chance, u = _pick(lamps, origin, face, ti.min((ray + u) / rays, 1 - 1e-7))
+        chance *= rays
+    z = 1 - 2 * u
+    on_ball = vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * on_circle(random[1]), z)
+    direction, distance, light = _shine(lamps, lamp, origin, on_ball)
+    return direction, distance * _SHORT, light / ti.max(chance, 1e-20)

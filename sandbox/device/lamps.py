@@ -1,0 +1,81 @@
+"""A scene's own lights and the lamp, in one table under a tree. It is made again whenever one moves."""
+
+import math
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.lighting.lamps import DIRECTIONAL, MAX_GROUP, Lamps
+from kernels.runtime import FAR
+from sandbox.scene.light import Light
+from sandbox.scene.lighting import Lighting
+
+_PLACE, _RADIUS, _INTENSITY, _PER_RANGE = slice(0, 3), 3, slice(4, 7), 7
+_ALL_ROUND = (0.0, 0.0, 0.0, 1.0)
+
+
+def upload_lamps(lighting: Lighting, own: Sequence[Light], origin: np.ndarray) -> Lamps:
+    rows = np.array([_row(light) for light in own], float).reshape(-1, 12)
+    rows[:, _INTENSITY] *= lighting.emission
+    if lamp := lighting.lamp:
+        rows = np.vstack([rows, (*lamp.position, lamp.radius, *[lamp.intensity] * 3, 0, *_ALL_ROUND)])
+    rows = rows[rows[:, _INTENSITY].any(axis=1)]
+    stamp = zlib.crc32(rows.tobytes()) >> 1
+    rows[rows[:, _RADIUS] != DIRECTIONAL, _PLACE] -= origin
+    groups = _grouped(rows)
+    return Lamps(
+        count=len(rows),
+        groups=len(groups),
+        group_size=groups.shape[1],
+        rows=Array.of(groups.reshape(-1, 4)),
+        nodes=Array.of(_nodes(groups).reshape(-1, 4)),
+        are_points=lamp is None,
+        stamp=stamp,
+    )
+
+
+def _row(light: Light) -> tuple[float, ...]:
+    x, y, z = light.direction
+    if light.kind == "directional":
+        return (-x, -y, -z, DIRECTIONAL, *light.intensity, 0, *_ALL_ROUND)
+    cone = _ALL_ROUND
+    if light.kind == "spot":
+        inner, outer = math.cos(math.radians(light.inner_angle)), math.cos(math.radians(light.outer_angle))
+        scale = 1 / max(inner - outer, 1e-5)
+        cone = (-x * scale, -y * scale, -z * scale, -outer * scale)
+    return (*light.position, 0, *light.intensity, 1 / max(light.range, 1e-15) if light.range else 0, *cone)
+
+
+def _grouped(rows: np.ndarray) -> np.ndarray:
+    """Halved again and again along the longest side. Dark copies make the groups equal."""
+    levels = (max(len(rows) - 1, 0) // MAX_GROUP).bit_length()
+    groups = np.resize(rows, (1, -(-len(rows) >> levels) << levels, 12))
+    groups[:, len(rows) :, _INTENSITY] = 0
+    for _ in range(levels):
+        each = np.arange(len(groups))
+        longest = np.ptp(groups[..., _PLACE], axis=1).argmax(axis=1)
+        order = np.argsort(groups[each, :, longest], axis=1, kind="stable")
+        groups = groups[each[:, None], order].reshape(2 * len(groups), -1, 12)
+    return groups
+
+
+def _nodes(groups: np.ndarray) -> np.ndarray:
+    """`Lamps.nodes`. The root and the place before it are never read."""
+    nodes = np.zeros((2 * len(groups), 12))
+    power, radius = groups[..., _INTENSITY].sum(axis=2), groups[..., _RADIUS, None]
+    distant = radius[..., 0] == DIRECTIONAL
+    # One maximum gives a box's two corners and the longest range.
+    ranges = 1 / np.maximum(groups[..., _PER_RANGE, None], 1 / FAR)
+    most = np.concatenate([radius - groups[..., _PLACE], radius + groups[..., _PLACE], ranges], axis=2)
+    most[distant] = -FAR
+    sums = np.stack([power * ~distant, power * distant], axis=2)
+    count = len(groups)
+    while count > 1:
+        most, sums = most.reshape(count, -1, 7).max(axis=1), sums.reshape(count, -1, 2).sum(axis=1)
+        level, low, high = nodes[count : 2 * count], -most[:, :3], most[:, 3:6]
+        level[:, :3], level[:, 4:7] = (high + low) / 2, np.maximum(high - low, 0) / 2
+        level[:, 3], level[:, 7], level[:, 8] = sums[:, 0], most[:, 6], sums[:, 1]
+        count //= 2
+    return nodes
