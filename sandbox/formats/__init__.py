@@ -3,12 +3,13 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats.images import read_file
+from sandbox.formats.named_levels import group_levels
 from sandbox.scene import checks
 from sandbox.scene.scene import Scene
 
@@ -49,9 +50,19 @@ def load(
         loaded = from_trimesh(source)
     else:
         raise InputError(f"cannot load a {type(source).__name__}: give a path or a trimesh object")
+    loaded = group_levels(loaded)
     matrix = np.eye(4)
     matrix[:3, :3] = scale * rotation
     return loaded if np.array_equal(matrix, np.eye(4)) else loaded.transformed(matrix)
+
+
+def choices(source: str, scene: str | int | None, animation: str | int | None) -> dict[str, Any]:
+    """The `scenes` and `animations` that `load` can choose from, and which of them it takes."""
+    if not _is_gltf(source):
+        return {"scenes": [], "animations": []}
+    from sandbox.formats.gltf import list_choices
+
+    return list_choices(_path(source), scene, animation)
 
 
 def _path(source: "str | os.PathLike[str]") -> Path:

@@ -1,6 +1,7 @@
 """What `info` says about a scene."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ def describe(scene: Scene) -> dict[str, Any]:
             for name, material in zip(_distinct_names(scene.materials), scene.materials, strict=True)
         },
     }
+
+
+def describe_lights(scene: Scene) -> list[dict[str, Any]]:
+    return [asdict(light) for light in scene.lights]
 
 
 def _distinct_names(materials: Sequence[Material]) -> list[str]:

@@ -5,7 +5,9 @@ import io
 import json
 import struct
 
+import DracoPy
 import numpy as np
+import pytest
 from PIL import Image
 
 from sandbox.formats.gltf import read_gltf
@@ -49,7 +51,7 @@ class Builder:
     def view(self, data, **fields):
         start = len(self.binary)
         self.binary += data + bytes(-len(data) % 4)
-        self.json["buffers"] = [{"byteLength": len(self.binary)}]
+        self.json.setdefault("buffers", [])[:1] = [{"byteLength": len(self.binary)}]
         return self.add("bufferViews", buffer=0, byteOffset=start, byteLength=len(data), **fields)
 
     def accessor(self, values, dtype="f4", **fields):
@@ -80,6 +82,51 @@ class Builder:
             samplers.append({"input": self.accessor(times), "output": output})
             samplers[-1].update(zip(["interpolation"], interpolation, strict=False))
         return self.add("animations", channels=targets, samplers=samplers, **fields)
+
+    def draco(self, positions, triangles, others=None, **options):
+        """Packs the primitive. `others` are further attributes by name; those of 8 bits are normalised.
+
+        Gives the place of the stream in the buffer.
+        """
+        arrays = {name: np.array(values) for name, values in (others or {}).items()}
+        ids = {name: 10 + number for number, name in enumerate(arrays)}
+        generic = {ids[name]: values for name, values in arrays.items()}
+        positions = np.float32(positions)
+        data = DracoPy.encode(
+            positions, np.array(triangles), 20, generic_attributes=generic or None, **options
+        )
+        ids["POSITION"] = DracoPy.decode(data).get_attribute_by_type(0)["unique_id"]
+        for name, values in (arrays | {"POSITION": positions}).items():
+            self.attributes[name] = self.accessor(
+                values, values.dtype.str[1:], normalized=values.itemsize == 1
+            )
+            del self.json["accessors"][-1]["bufferView"]
+        self.primitive["indices"] = self.add(
+            "accessors", type="SCALAR", componentType=5125, count=np.size(triangles)
+        )
+        packing = {"bufferView": self.view(data), "attributes": ids}
+        self.primitive["extensions"] = {"KHR_draco_mesh_compression": packing}
+        return self.json["bufferViews"][-1]["byteOffset"]
+
+    def meshopt(
+        self, rows, dtype, type, mode="ATTRIBUTES", name="EXT_meshopt_compression", filter="NONE", **fields
+    ):
+        """An accessor in a packed view. The last of `buffers` stands for the unpacked bytes."""
+        meshopt = pytest.importorskip("meshopt")
+        self.view(meshopt.encode_gltf_buffer(rows, mode, version=int(name.startswith("KHR"))))
+        layout = {"count": len(rows), "byteStride": rows[0].nbytes, "mode": mode, "filter": filter}
+        packing = self.json["bufferViews"].pop() | layout
+        self.json["buffers"][1:] = [{"byteLength": 2**20}]
+        view = self.add("bufferViews", buffer=1, byteLength=rows.nbytes, extensions={name: packing})
+        self.json["bufferViews"][view]["byteStride"] = rows[0].nbytes
+        return self.add(
+            "accessors",
+            bufferView=view,
+            componentType=COMPONENTS[dtype],
+            type=type,
+            count=len(rows),
+            **fields,
+        )
 
     def light(self, **fields):
         """The extensions of a node that holds it."""

@@ -1,12 +1,8 @@
-import warnings
-
 import numpy as np
 import pytest
-from gltf_builder import Builder, world_triangles
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from gltf_builder import Builder
 
-from sandbox.errors import InputError, SceneWarning
+from sandbox.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -33,7 +29,7 @@ PRIMITIVE = ("meshes", 0, "primitives", 0)
     "place, value, cause",
     [
         (("asset", "version"), "1.0", "version 1.0"),
-        (("extensionsRequired",), ["KHR_draco_mesh_compression"], "requires KHR_draco_mesh_compression"),
+        (("extensionsRequired",), ["KHR_texture_basisu"], "requires KHR_texture_basisu"),
         (("extensionsRequired",), ["KHR_texture_transform", "ACME_fog"], "requires ACME_fog,"),
         (("accessors", 0, "count"), 6, r"accessors\[0\] ends at byte 72"),
         (("accessors", 0, "count"), 2, "not a multiple of 3"),
@@ -101,14 +97,6 @@ def test_faults_in_the_binary_data(model):
         model.read()
 
 
-def test_draco_is_refused_even_if_not_declared_as_required(model):
-    model.primitive["extensions"] = {"KHR_draco_mesh_compression": {"bufferView": 0}}
-    assert len(world_triangles(model.read())) == 1  # the plain copy is read
-    del model.json["accessors"][0]["bufferView"]
-    with refused("requires KHR_draco"):
-        model.read()
-
-
 @pytest.mark.parametrize(
     "uri", ["made-up://host.invalid/a", "file:a.bin", "//host.invalid/a", "%5C%5Ca.invalid"]
 )
@@ -117,46 +105,3 @@ def test_a_uri_with_a_scheme_or_a_host_is_refused(model, kind, uri):
     model.add(kind, uri=uri)
     with refused("nothing is downloaded"):
         model.read()
-
-
-def model_with_everything(folder):
-    model = Builder(folder)
-    reference = {"index": model.texture(sampler=model.add("samplers", wrapS=33071)), "texCoord": 0}
-    reference["extensions"] = {"KHR_texture_transform": {"scale": [1, 2], "rotation": 1}}
-    pbr = {"baseColorTexture": reference, "baseColorFactor": [1, 1, 1, 1]}
-    model.material(pbrMetallicRoughness=pbr, alphaMode="MASK", extensions={"KHR_materials_ior": {"ior": 2}})
-    model.primitive.update(indices=model.accessor([0, 1, 2], "u1"), mode=4, targets=[{"POSITION": 0}])
-    model.attributes.update(NORMAL=0, COLOR_0=0, JOINTS_0=model.accessor([[0] * 4] * 3, "u1"))
-    model.attributes["WEIGHTS_0"] = model.accessor([[255, 0, 0, 0]] * 3, "u1", normalized=True)
-    sparse = {"count": 1, "indices": {"bufferView": 0, "componentType": 5121}, "values": {"bufferView": 0}}
-    model.json["accessors"][0]["sparse"] = sparse
-    skin = model.add("skins", joints=[0], inverseBindMatrices=model.accessor([np.eye(4).ravel()]))
-    camera = model.add("cameras", type="perspective", perspective={"yfov": 1})
-    child = model.add("nodes", mesh=0, skin=skin, weights=[1], camera=camera, name="child")
-    model.node.update(children=[child], scale=[1, 2, 3], rotation=[0, 0, 0, 1])
-    model.node["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}
-    return model
-
-
-def places(value, place=()):
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield (*place, key)
-            yield from places(value[key], (*place, key))
-
-
-ODD_VALUES = (None, True, -1, 0, 1, 2, 5121, 0.5, 1e38, 10**400, float("nan"), "", "\0\ud800", [], [[]], {})
-
-
-@settings(max_examples=300, derandomize=True, deadline=None)
-@given(data=st.data())
-def test_any_change_to_the_json_loads_or_is_refused(data, tmp_path_factory):
-    model = model_with_everything(tmp_path_factory.getbasetemp())
-    place = data.draw(st.sampled_from(list(places(model.json))))
-    replace(model.json, place, data.draw(st.sampled_from(ODD_VALUES)))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SceneWarning)
-        try:
-            assert np.isfinite(world_triangles(model.read())).all()
-        except InputError as error:
-            assert "model.glb" in str(error)

@@ -10,11 +10,7 @@ from sandbox.formats.gltf import read_gltf
 
 pytestmark = pytest.mark.filterwarnings("ignore::sandbox.errors.SceneWarning")
 
-REFUSED = {
-    "glTF-Draco": "KHR_draco_mesh_compression",
-    "OrientationTest-meshopt.glb": "EXT_meshopt_compression",
-    "IridescenceSuzanne.glb": "KHR_materials_iridescence",
-}
+REFUSED = {"IridescenceSuzanne.glb": "KHR_materials_iridescence"}
 
 
 def sample(assets, name):
@@ -25,7 +21,7 @@ def test_every_file_loads_or_is_refused_by_name(assets):
     paths = [*assets.rglob("*.gltf"), *assets.rglob("*.glb")]
     assert paths
     for path in paths:
-        if extension := REFUSED.get(path.name) or REFUSED.get(path.parent.name):
+        if extension := REFUSED.get(path.name):
             with pytest.raises(InputError, match=extension):
                 read_gltf(path)
         else:

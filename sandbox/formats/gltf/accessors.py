@@ -14,8 +14,6 @@ _COMPONENTS: dict[int, np.dtype] = {
     **_UNSIGNED,
 }
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-# No bytes in the file vouch for the count of an accessor without a buffer view.
-_MOST_IMPLICIT_ROWS = 2**25
 
 
 class Accessors:
@@ -35,14 +33,27 @@ class Accessors:
         accessor = self._document.accessors[index]
         if accessor.text("type") not in types:
             raise accessor.wrong("type", f"{' or '.join(types)} for {owner.place}.{key}")
-        if rows is not None and accessor.integer("count") != rows:
+        known = self._decoded.get(index)
+        if rows not in (None, accessor.integer("count") if known is None else len(known)):
             raise accessor.wrong("count", f"{rows} for {owner.place}.{key}")
-        if index not in self._decoded:
+        if known is None:
             self._decoded[index] = self._decode(accessor, f"{owner.place}.{key}")
         return self._decoded[index]
 
-    def indices(self, owner: Entry, key: str, type: str, below: int, rows: int | None = None) -> np.ndarray:
-        values = self.read(owner, key, type, rows=rows)
+    def supply(self, owner: Entry, key: str, values: np.ndarray) -> None:
+        """Gives an accessor what a decoder made. Encoders may change the count and leave the accessor's."""
+        index = owner.index(key, self._document.accessors)
+        accessor = self._document.accessors[index]
+        if values.shape[1] != accessor.choice("type", _WIDTHS):
+            raise accessor.wrong("type", f"one of the {values.shape[1]} components that were decoded")
+        # The decoder gives signed integers as floats, which it has scaled if its own stream said so.
+        scaled = values.dtype.kind == "f" and accessor.flag("normalized") and (np.abs(values) < 2).all()
+        if not scaled:
+            values = values.astype(accessor.choice("componentType", _COMPONENTS), copy=False)
+        self._decoded[index] = self._finished(accessor, values, f"{owner.place}.{key}")
+
+    def indices(self, owner: Entry, key: str, below: int) -> np.ndarray:
+        values = self.read(owner, key, "SCALAR")[:, 0]
         if values.dtype.kind != "u":
             raise InputError(f"{owner.place}.{key} must hold unsigned integers")
         if values.size and values.max() >= below:
@@ -54,20 +65,21 @@ class Accessors:
     def _decode(self, accessor: Entry, use: str) -> np.ndarray:
         component = accessor.choice("componentType", _COMPONENTS)
         count, width = accessor.integer("count"), accessor.choice("type", _WIDTHS)
-        if "bufferView" in accessor:
-            values = self._stored(accessor, component, count, width)
-        elif count <= _MOST_IMPLICIT_ROWS:
-            values = np.zeros((count, width), component)
-        else:
-            raise accessor.wrong("count", f"at most {_MOST_IMPLICIT_ROWS} without a bufferView")
+        stored = self._stored(accessor, component, count, width) if "bufferView" in accessor else None
+        self._document.unpacking(count * width * (8 if accessor.flag("normalized") else 4), accessor)
+        return self._finished(
+            accessor, np.zeros((count, width), component) if stored is None else stored, use
+        )
+
+    def _finished(self, accessor: Entry, values: np.ndarray, use: str) -> np.ndarray:
         if "sparse" in accessor:
             values = self._patched(values, accessor.child("sparse"))
-        if component.kind == "f":
+        if values.dtype.kind == "f":
             if not np.isfinite(values).all():
                 row = np.argwhere(~np.isfinite(values))[0, 0]
                 raise InputError(f"{accessor.place} ({use}) has NaN or infinity in element {row}")
         elif accessor.flag("normalized"):
-            values = np.maximum(values / np.iinfo(component).max, -1)
+            values = np.maximum(values / np.iinfo(values.dtype).max, -1)
         return values
 
     def _stored(self, owner: Entry, component: np.dtype, count: int, width: int) -> np.ndarray:
@@ -86,6 +98,8 @@ class Accessors:
 
     def _patched(self, values: np.ndarray, sparse: Entry) -> np.ndarray:
         count, indices = sparse.integer("count"), sparse.child("indices")
+        if count > len(values):
+            raise sparse.wrong("count", f"at most the accessor's {len(values)}")
         rows = self._stored(indices, indices.choice("componentType", _UNSIGNED), count, 1)[:, 0]
         if count and rows.max() >= len(values):
             raise InputError(

@@ -10,7 +10,7 @@ from sandbox.formats.gltf.choices import chosen
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.gltf.nodes import Hierarchy
-from sandbox.formats.gltf.rigs import rest_weights
+from sandbox.formats.gltf.rigs import RestWeights
 from sandbox.scene.keyframes import PARTS, Interpolation
 
 _INTERPOLATIONS: dict[str, Interpolation] = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
@@ -34,6 +34,7 @@ class Clips:
         self._document = document
         self._accessors = accessors
         self._hierarchy = hierarchy
+        self._weights = RestWeights(document)
         self.entries = document.root.children("animations")
 
     def playing(self, choice: str | int | None) -> dict[int, dict[Target, Channel]]:
@@ -79,6 +80,7 @@ class Clips:
                 len(times) * (3 if interpolation == "cubic" else 1) * (len(rest) if path == "weights" else 1)
             )
             values = self._accessors.read(sampler, "output", _TYPES[path], rows=rows)
+            self._document.unpacking(values.nbytes, channel)
             if path == "rotation" and interpolation != "cubic" and not values.any(axis=1).all():
                 raise InputError(f"{sampler.place}.output holds a quaternion of zero length")
             channels[node, path] = Channel(interpolation, times, values, rest, duration)
@@ -87,13 +89,14 @@ class Clips:
     def _rest(self, node: int, path: str) -> np.ndarray:
         entry = self._document.nodes[node]
         if path == "weights":
-            return np.array(rest_weights(entry, self._document) if "mesh" in entry else ())
+            return np.array(self._weights.of(entry))
         if self._hierarchy.has_matrix[node]:
             raise InputError(f"{entry.place} has a matrix, so its {path} cannot be animated")
         return self._hierarchy.parts[node, PARTS[path]]
 
     def _times(self, sampler: Entry) -> np.ndarray:
         times = self._accessors.read(sampler, "input", "SCALAR")
+        self._document.unpacking(len(times), sampler)
         if not len(times) or (times[1:] < times[:-1]).any():
             raise InputError(f"{sampler.place}.input must hold times that ascend")
         return times

@@ -2,17 +2,22 @@
 
 import base64
 import json
+import os
 import re
 import struct
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from sandbox.errors import InputError
+from sandbox.formats.gltf import meshopt
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.images import read_file
 
 # A scheme, or a host as in //host/share. One letter before the colon is a Windows drive.
 _REMOTE = re.compile(r"\s*([a-z][a-z0-9+.-]+:|[/\\]{2})", re.IGNORECASE)
+# Compression, accessors without data, and parts that are used many times let a few bytes stand for very many.
+_FREE_BYTES = 2**27
+_MOST_GROWTH = 256
 
 
 class Document:
@@ -22,6 +27,7 @@ class Document:
         text, self._binary_chunk = _split_glb(data) if data.startswith(b"glTF") else (data, None)
         self.root = Entry(_parse_json(text), "")
         _check_version(self.root.child("asset"))
+        self.required = self.root.texts("extensionsRequired")
         self.accessors = self.root.children("accessors")
         self.views = self.root.children("bufferViews")
         self.nodes = self.root.children("nodes")
@@ -29,20 +35,33 @@ class Document:
         self.notes: dict[str, str] = {}  # what is not shown as the file asks -> what is shown in its place
         self._folder = folder
         self._buffers = self.root.children("buffers")
-        self._loaded: dict[int, memoryview] = {}
+        self._loaded: dict[Entry, memoryview] = {}  # buffers, and views that were packed
+        self._files: dict[str, bytes] = {}
+        self._stored_bytes, self._unpacked_bytes = len(data), 0
         for entry in self._buffers + self.root.children("images"):
             _refuse_remote(entry)
 
+    def unpacking(self, size: int, entry: Entry) -> None:
+        """Counts bytes that are about to be made or gone through, against those that were read."""
+        total = self._unpacked_bytes + size
+        if total > _FREE_BYTES + _MOST_GROWTH * self._stored_bytes:
+            raise InputError(
+                f"with {entry.place}, {self._stored_bytes:,} bytes unpack to {total:,}, "
+                f"and the limit is {_FREE_BYTES >> 20} MB and {_MOST_GROWTH} times their number"
+            )
+        self._unpacked_bytes = total
+
     def view_bytes(self, view: Entry) -> memoryview:
-        index = view.index("buffer", self._buffers)
-        if index not in self._loaded:
-            self._loaded[index] = self._load_buffer(index)
-        buffer = self._loaded[index]
-        start = view.integer("byteOffset", 0)
-        end = start + view.integer("byteLength")
-        if end > len(buffer):
-            raise InputError(f"{view.place} ends at byte {end}, past the {len(buffer)} bytes of its buffer")
-        return buffer[start:end]
+        packing = self._packing(view)
+        if packing is None:
+            return self._range(view)
+        if view not in self._loaded:
+            data, size = self._range(packing), meshopt.unpacked_size(packing)
+            if size != view.integer("byteLength"):
+                raise view.wrong("byteLength", f"the {size} bytes that it unpacks to")
+            self.unpacking(size, view)
+            self._loaded[view] = meshopt.unpack(packing, data)
+        return self._loaded[view]
 
     def uri_bytes(self, entry: Entry) -> bytes:
         """The contents of a buffer's or an image's `uri`."""
@@ -56,19 +75,47 @@ class Document:
                 raise InputError(f"{entry.place}.uri is not valid base64") from error
         name = unquote(uri).replace("\\", "/")
         try:
-            return read_file(self._folder / name, f"{entry.place} ({name})")
+            return self._file(name, f"{entry.place} ({name})")
         except InputError as error:
             try:  # some exporters do not encode a percent sign
-                return read_file(self._folder / uri, uri)
+                return self._file(uri, uri)
             except InputError:
                 raise error from None
 
-    def _load_buffer(self, index: int) -> memoryview:
-        buffer = self._buffers[index]
-        if index == 0 and "uri" not in buffer and self._binary_chunk is not None:
-            data = self._binary_chunk
-        else:
-            data = memoryview(self.uri_bytes(buffer))
+    def _file(self, name: str, label: str) -> bytes:
+        """Read once, however it is spelled."""
+        path = self._folder / name
+        key = name if "\0" in name else os.path.realpath(path)
+        if key not in self._files:
+            self._files[key] = read_file(path, label)
+            self._stored_bytes += len(self._files[key])
+        return self._files[key]
+
+    def _packing(self, view: Entry) -> Entry | None:
+        """None if the view is plain, or the file holds a plain copy too."""
+        for name in meshopt.NAMES:
+            if name in view.child("extensions"):
+                buffer = view.follow("buffer", self._buffers)
+                if name in self.required or not ("uri" in buffer or self._is_chunk(buffer)):
+                    return view.extension(name)
+        return None
+
+    def _range(self, view: Entry) -> memoryview:
+        buffer = view.follow("buffer", self._buffers)
+        if buffer not in self._loaded:
+            self._loaded[buffer] = self._load_buffer(buffer)
+        data = self._loaded[buffer]
+        start = view.integer("byteOffset", 0)
+        end = start + view.integer("byteLength")
+        if end > len(data):
+            raise InputError(f"{view.place} ends at byte {end}, past the {len(data)} bytes of its buffer")
+        return data[start:end]
+
+    def _is_chunk(self, buffer: Entry) -> bool:
+        return buffer is self._buffers[0] and "uri" not in buffer and self._binary_chunk is not None
+
+    def _load_buffer(self, buffer: Entry) -> memoryview:
+        data = memoryview((self._binary_chunk or b"") if self._is_chunk(buffer) else self.uri_bytes(buffer))
         length = buffer.integer("byteLength")
         if len(data) < length:
             raise InputError(f"{buffer.place} is cut short: it has {len(data)} of its {length} bytes")

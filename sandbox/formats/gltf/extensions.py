@@ -5,7 +5,9 @@ from sandbox.formats.gltf.document import Document
 
 _READ = {
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
@@ -14,29 +16,27 @@ _READ = {
     "KHR_materials_unlit",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_texture_transform",
+    "MSFT_lod",
+    "MSFT_texture_dds",
 }
 # Metadata, and other encodings of data that the file also holds plainly unless it requires them.
 _HARMLESS_IF_OPTIONAL = {
-    "EXT_meshopt_compression",
     "EXT_texture_avif",
-    "KHR_draco_mesh_compression",
-    "KHR_meshopt_compression",
     "KHR_texture_basisu",
     "KHR_xmp",
     "KHR_xmp_json_ld",
-    "MSFT_texture_dds",
 }
 _SHOWN_INSTEAD = {
     "KHR_materials_pbrSpecularGlossiness": "only the diffuse colour is shown",
     "KHR_materials_variants": "the default materials are shown",
-    "MSFT_lod": "the finest level is shown",
 }
 
 
 def check_extensions(document: Document) -> None:
     """Refuse the required extensions that are not read, and note the optional ones."""
-    refused = [name for name in document.root.texts("extensionsRequired") if name not in _READ]
+    refused = [name for name in document.required if name not in _READ]
     if refused:
         raise InputError(f"requires {', '.join(refused)}, which this reader does not support")
     used = list(document.root.texts("extensionsUsed"))

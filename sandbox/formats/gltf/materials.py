@@ -52,6 +52,9 @@ class Materials:
         alpha_mode = entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
         # Without the texture that says where it glows, the whole surface would.
         emits = not unlit and ("emissiveTexture" in textures or "emissiveTexture" not in entry)
+        volume = entry.extension("KHR_materials_volume")
+        if "attenuationDistance" in volume:
+            self._notes["attenuation in KHR_materials_volume"] = "only the base colour tints the glass"
         material = Material(
             name=entry.text("name", "") or entry.place,
             diffuse=(red, green, blue),
@@ -72,7 +75,7 @@ class Materials:
             occlusion_texture=textures.get("occlusionTexture"),
             transmission=0.0 if unlit else self._clamped(glass.number("transmissionFactor", 0)),
             ior=min(max(self._ior(entry) or math.inf, 1), 10),  # 0 stands for infinity
-            solid=entry.extension("KHR_materials_volume").number("thicknessFactor", 0) > 0,
+            solid=volume.number("thicknessFactor", 0) > 0,
             transmission_texture=textures.get("transmissionTexture"),
             unlit=unlit,
         )

@@ -12,13 +12,14 @@ from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.gltf.motion import Motion
 from sandbox.formats.gltf.primitives import Part, Primitives
-from sandbox.formats.gltf.rigs import joint_sets, read_skin, rest_weights
+from sandbox.formats.gltf.rigs import RestWeights, joint_sets, read_skin
 from sandbox.limits import check_limit
 from sandbox.scene.checks import freeze
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.rig import Rig
 
 _TYPES = {"positions": np.float64, "joints": np.int32}  # the others are float32
+_BYTES_FOR_A_PRIMITIVE = 4096
 _RIG_ONLY = {"joints", "shares", "targets", "normal_targets"}
 
 
@@ -43,6 +44,7 @@ class Meshes:
         self._world = world
         self._motion = motion
         self._primitives = Primitives(document, accessors)
+        self._weights = RestWeights(document)
         self._skins = document.root.children("skins")
         self._skin = cache(lambda skin: read_skin(skin, document.nodes, accessors))
         self._joint_sets = cache(_most_joint_sets)
@@ -52,24 +54,26 @@ class Meshes:
         mesh = node.follow("mesh", self._document.meshes)
         skin = node.follow("skin", self._skins) if "skin" in node and self._joint_sets(mesh) else None
         mirrored = skin is not None and bool(np.linalg.det(self._world[index]) < 0)
-        weights = rest_weights(node, self._document)
+        weights = self._weights.of(node)
         return Shape(mesh, skin, mirrored, weights, index if self._motion.morphs(index) else None)
 
     def check_sizes(self, shapes: Iterable[Shape]) -> None:
         """Each morph target, and each further set of joints, counts as another copy of the vertices."""
         triangles = vertices = 0
-        sizes_of = cache(lambda mesh: [self._primitives.size(part) for part in mesh.children("primitives")])
         for shape in shapes:
+            parts = shape.mesh.children("primitives")
             copies = len(shape.targets) + (self._joint_sets(shape.mesh) if shape.skin else 1)
-            triangles += sum(size[0] for size in sizes_of(shape.mesh))
-            vertices += sum(size[1] for size in sizes_of(shape.mesh)) * copies
+            self._document.unpacking(len(parts) * (_BYTES_FOR_A_PRIMITIVE + 8 * copies), shape.mesh)
+            for own_triangles, own_vertices in map(self._primitives.size, parts):
+                triangles, vertices = triangles + own_triangles, vertices + own_vertices * copies
         check_limit("triangles", triangles, "the scene")
         check_limit("vertices", vertices, "the scene")
 
     def build(self, shape: Shape) -> Mesh | None:
         """None if it has no triangles."""
         joints = len(self._skin(shape.skin).nodes) if shape.skin else 0
-        read = (self._primitives.read(p, joints, shape.targets) for p in shape.mesh.children("primitives"))
+        targets = shape.targets
+        read = (self._primitives.read(p, joints, targets) for p in shape.mesh.children("primitives"))
         parts = [part for part in read if part is not None]
         if not parts:
             return None

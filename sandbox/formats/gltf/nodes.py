@@ -73,6 +73,10 @@ def descendants(roots: list[int], nodes: list[Entry]) -> list[int]:
     return list(found)
 
 
+def is_instanced(node: Entry) -> bool:
+    return bool(_instancing(node).fields)
+
+
 def instance_count(node: Entry, accessors: Accessors) -> int:
     attributes = _instancing(node)
     keys = [key for key in attributes.fields if key in attributes]
@@ -81,9 +85,9 @@ def instance_count(node: Entry, accessors: Accessors) -> int:
 
 def gpu_instances(node: Entry, accessors: Accessors) -> np.ndarray:
     """The transforms of EXT_mesh_gpu_instancing, which apply before the node's own; else one identity."""
-    attributes = _instancing(node)
-    if not attributes.fields:
+    if not is_instanced(node):
         return np.eye(4)[None]
+    attributes = _instancing(node)
     parts = np.tile(np.array(UNMOVED, np.float64), (instance_count(node, accessors), 1))
     for key, part in PARTS.items():
         if key.upper() in attributes:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.formats.gltf import draco
 from sandbox.formats.gltf.accessors import Accessors
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
@@ -35,6 +36,9 @@ class Primitives:
         if mode == "points and lines" or "POSITION" not in attributes:
             self._notes[mode if "POSITION" in attributes else "primitives without positions"] = "left out"
             return 0, 0
+        if draco.is_packed(primitive, self._document):
+            triangles, vertices = draco.packed_size(primitive, self._document)
+            return triangles, max(vertices, self._accessors.count(attributes, "POSITION"))
         vertices = self._accessors.count(attributes, "POSITION")
         corners = self._accessors.count(primitive, "indices") if "indices" in primitive else vertices
         if mode == "list" and corners % 3:
@@ -46,15 +50,8 @@ class Primitives:
         if not self.size(primitive)[0]:
             return None
         accessors, attributes = self._accessors, primitive.child("attributes")
-        if "KHR_draco_mesh_compression" in primitive.child("extensions"):
-            if "bufferView" not in attributes.follow("POSITION", self._document.accessors):
-                raise InputError(f"{primitive.place} requires KHR_draco_mesh_compression")
+        triangles = self._triangles(primitive)
         count = len(accessors.read(attributes, "POSITION", "VEC3"))
-        if "indices" in primitive:
-            corners = accessors.indices(primitive, "indices", "SCALAR", below=count)[:, 0].astype(np.int32)
-        else:
-            corners = np.arange(count, dtype=np.int32)
-        triangles = _triangles(corners, primitive.choice("mode", _MODES, 4))
         if not len(triangles):
             return None
         triangles, kept = _without_unused_vertices(triangles, count)
@@ -83,16 +80,27 @@ class Primitives:
             columns.update(joints=numbers, shares=shares)
 
         stored = primitive.children("targets")
+        own = {i: stored[n] for i, n in enumerate(targets) if n < len(stored)}
         for name, key in (("targets", "POSITION"), ("normal_targets", "NORMAL")):
-            given = {i: stored[n] for i, n in enumerate(targets) if n < len(stored) and key in stored[n]}
+            given = {i: target for i, target in own.items() if key in target}
             if given and key in attributes:
                 columns[name] = np.zeros((len(columns["positions"]), len(targets), 3), np.float32)
                 for i, target in given.items():
                     columns[name][:, i] = column(target, key, "VEC3")
+        if any(key.startswith(("TEXCOORD", "COLOR")) for target in own.values() for key in target.fields):
+            self._notes["morph targets of UVs and colours"] = "left out"
         return Part(material, triangles, columns)
 
+    def _triangles(self, primitive: Entry) -> np.ndarray:
+        if draco.is_packed(primitive, self._document):
+            return draco.unpack(primitive, self._document, self._accessors)
+        count = len(self._accessors.read(primitive.child("attributes"), "POSITION", "VEC3"))
+        indexed = "indices" in primitive
+        corners = self._accessors.indices(primitive, "indices", below=count) if indexed else np.arange(count)
+        return _assembled(corners.astype(np.int32), primitive.choice("mode", _MODES, 4))
 
-def _triangles(corners: np.ndarray, mode: str) -> np.ndarray:
+
+def _assembled(corners: np.ndarray, mode: str) -> np.ndarray:
     if mode == "list":
         return corners.reshape(-1, 3)
     i = np.arange(max(len(corners) - 2, 0))

@@ -28,11 +28,22 @@ def read_skin(skin: Entry, nodes: list[Entry], accessors: Accessors) -> Skin:
     return Skin(joints, matrices)
 
 
-def rest_weights(node: Entry, document: Document) -> tuple[float, ...]:
-    """One for each morph target of the node's mesh."""
-    mesh = node.follow("mesh", document.meshes)
-    count = max((len(primitive.children("targets")) for primitive in mesh.children("primitives")), default=0)
-    return (node if "weights" in node else mesh).numbers("weights", (0.0,) * count) if count else ()
+class RestWeights:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._counts: dict[Entry, int] = {}
+
+    def of(self, node: Entry) -> tuple[float, ...]:
+        """One for each morph target of the node's mesh."""
+        if "mesh" not in node:
+            return ()
+        mesh = node.follow("mesh", self._document.meshes)
+        if mesh not in self._counts:
+            counts = (len(primitive.children("targets")) for primitive in mesh.children("primitives"))
+            self._counts[mesh] = max(counts, default=0)
+        count = self._counts[mesh]
+        self._document.unpacking(32 * count, node)
+        return (node if "weights" in node else mesh).numbers("weights", (0.0,) * count) if count else ()
 
 
 def joint_sets(attributes: Entry) -> int:

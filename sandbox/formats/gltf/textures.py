@@ -13,6 +13,7 @@ from sandbox.scene.material import Texture, Wrap
 
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
+_OTHER_SOURCES = ("EXT_texture_webp", "MSFT_texture_dds")
 
 
 class Textures:
@@ -23,18 +24,21 @@ class Textures:
         self._textures = document.root.children("textures")
         self._images = document.root.children("images")
         self._samplers = document.root.children("samplers")
-        self._decoded: dict[str, np.ndarray | None] = {}
+        self._decoded: dict[str, np.ndarray | str] = {}
 
     def read(self, reference: Entry, mesh_uv_set: int) -> Texture | None:
         """The texture of a material's slot; None, with a note, when its image cannot be had."""
         texture = reference.follow("index", self._textures)
-        holder = texture if "source" in texture else texture.extension("EXT_texture_webp")
-        if "source" not in holder:
-            self._document.notes[f"{texture.place} has no image in a supported format"] = "left out"
-            return None
-        image = holder.follow("source", self._images)
-        pixels = self._pixels(image)
-        if pixels is None:
+        holders = (texture, *map(texture.extension, _OTHER_SOURCES))
+        failures = []
+        for image in (holder.follow("source", self._images) for holder in holders if "source" in holder):
+            pixels = self._pixels(image)
+            if not isinstance(pixels, str):
+                break
+            failures.append(pixels)
+        else:
+            for failure in failures or [f"{texture.place} has no image in a supported format"]:
+                self._document.notes[failure] = "the texture is left out"
             return None
         sampler = texture.follow("sampler", self._samplers) if "sampler" in texture else Entry({}, "")
         return Texture(
@@ -46,7 +50,8 @@ class Textures:
             uv_set=mesh_uv_set,
         )
 
-    def _pixels(self, image: Entry) -> np.ndarray | None:
+    def _pixels(self, image: Entry) -> np.ndarray | str:
+        """Or why it has none."""
         document = self._document
         view = None if "uri" in image else image.follow("bufferView", document.views)
         key = f"uri {image.text('uri')}" if view is None else view.place
@@ -56,8 +61,7 @@ class Textures:
                 data = document.uri_bytes(image) if embedded is None else embedded
                 self._decoded[key] = read_pixels(data, f"{image.place} ({_image_name(image)})")
             except InputError as error:
-                document.notes[str(error)] = "the texture is left out"
-                self._decoded[key] = None
+                self._decoded[key] = str(error)
         return self._decoded[key]
 
 
