@@ -6,14 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from kernels.arrays import Array
+from kernels.core import placing
 from kernels.core.deform import Rigs, deform
-from kernels.core.scatter import write_at
+from kernels.core.scatter import as_run, write_at
 from kernels.raster.clusters import cluster_bounds, cluster_counts
 from kernels.raster.motion import Past
 from sandbox.device.boxes import centres_and_halves, hulls_of
+from sandbox.device.movers import MoverTable
 from sandbox.device.rigs import upload_rigs
 from sandbox.device.scene import DeviceScene
-from sandbox.device.shapes import OF_INSTANCES, stretches
+from sandbox.device.shapes import FLAT, OF_INSTANCES, stretches, unflattened
+from sandbox.scene.animation import Pose
 
 
 class EditableScene(DeviceScene):
@@ -35,11 +38,12 @@ class EditableScene(DeviceScene):
         self._deformed: tuple[np.ndarray, np.ndarray] | None = None
         self._before: Past | None = None  # as it was before this frame's first edit
         self._is_edited = False
+        self._movers: MoverTable | None = None
 
     def _upload_shapes(self) -> None:
         super()._upload_shapes()
         self._forget("_rigs", "_rigged_clusters", "_rigged_vertices")
-        self._before = self.past = None
+        self._before = self.past = self._movers = None
         if self._deformed:
             self._deform(*self._deformed)
 
@@ -71,13 +75,15 @@ class EditableScene(DeviceScene):
         self.instance_boxes = np.concatenate([self.instance_boxes, np.zeros((len(like), 2, 3))])
         self.geometry = replace(self.geometry, transforms=Array.of(s.transforms.reshape(-1, 4)))
         self._forget("levels", "draw_list", "glowing_instances")
-        self._before, self._is_edited = None, True  # they were nowhere before
+        self._before, self._movers, self._is_edited = None, None, True  # they were nowhere before
 
     def place(self, instances: np.ndarray, transforms: np.ndarray | None) -> None:
         """Give instances (n, 3, 4) transforms from their shapes' spaces to the device's; None removes."""
         self._begin_edit()
         s = self.shapes
         s.present[instances] = transforms is not None
+        if transforms is None or s.moving[instances].any():
+            self._movers = None
         if transforms is not None:
             s.transforms[instances], s.baked[instances] = transforms, False
             s.stretches[instances] = stretches(transforms)
@@ -101,11 +107,49 @@ class EditableScene(DeviceScene):
         if self._glowing[shapes].any():
             self._forget("emitters")
 
-    def deform(self, joints: np.ndarray, weights: np.ndarray) -> None:
-        """Pose the shapes that have rigs. Their instances must then be placed or measured."""
+    def pose(self, pose: Pose, animated: np.ndarray) -> np.ndarray | slice:
+        """`animated` are the instances that the pose is of. Gives all that may have changed."""
         self._begin_edit()
-        self._deformed = joints, weights
-        self._deform(joints, weights)
+        s = self.shapes
+        if s.rigged.any():
+            self._deformed = pose.joints, pose.weights
+            self._deform(*self._deformed)
+        self.lights = self.lights if pose.lights == self.lights else pose.lights or ()
+        if self._movers is None:
+            self._movers = MoverTable(self, animated)
+        table = self._movers
+        if pose.levels is not None:
+            s.finest[as_run(animated)] = pose.levels
+        if table.movers.count:
+            self._place_movers(table, pose.transforms, s.finest[as_run(animated)])
+        if len(table.others):
+            self.measure(table.others)
+        return table.all
+
+    def _place_movers(self, table: MoverTable, matrices: np.ndarray, finest: np.ndarray) -> None:
+        s, tables = (
+            self.shapes,
+            (Array.of(finest, np.int32), Array.of(self.boxes[table.shapes].reshape(-1, 3))),
+        )
+
+        def results_of(matrices: np.ndarray) -> np.ndarray:
+            rows = Array.of(matrices.reshape(-1, 4), np.float64)
+            placing.place(table.movers, rows, *tables, self.geometry, self.draw_list)
+            return table.movers.results.read()
+
+        results = results_of(matrices)
+        if not results[:, placing.CONDITION].max() < FLAT:
+            results = results_of(unflattened(matrices))
+        boxes = results[:, placing.BOX].reshape(-1, 2, 3)
+        self.check_reach(reach := np.abs(boxes).max())
+        self.radius = max(self.radius, float(reach) * 3**0.5)
+        s.transforms[table.instances] = results[:, placing.TRANSFORM].reshape(-1, 3, 4)
+        s.stretches[table.instances], self.instance_boxes[table.instances] = (
+            results[:, placing.STRETCH],
+            boxes,
+        )
+        if table.glow:
+            self._forget("emitters")
 
     def _deform(self, joints: np.ndarray, weights: np.ndarray) -> None:
         s, (rigged, clusters, firsts) = self.shapes, self._rigged_clusters

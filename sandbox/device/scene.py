@@ -148,6 +148,10 @@ class DeviceScene:
             levels=self.levels,
         )
 
+    def draws_of(self, instances: np.ndarray) -> np.ndarray:
+        _ = self.draw_list
+        return self._draw_of[instances]
+
     def _draw_rows(self, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         s, sources = self.shapes, np.empty((len(instances), 4), np.int32)
         baked, shown = s.baked[instances], s.present[instances] & s.drawn[instances]

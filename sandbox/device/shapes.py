@@ -18,6 +18,7 @@ from sandbox.scene.maths import adjugates
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
+FLAT = 1e6  # the condition number from which a moving instance is too flat for rays
 OF_INSTANCES = (
     "of_instance",
     "baked",
@@ -194,11 +195,11 @@ def stretches(transforms: np.ndarray) -> np.ndarray:
 
 def unflattened(transforms: np.ndarray) -> np.ndarray:
     """An animation may scale a thing to nothing, and rays need an inverse. So a sliver or a speck is left."""
-    flat = np.flatnonzero(_ill_conditioned(transforms[:, :3, :3], 1e5))
+    flat = np.flatnonzero(_ill_conditioned(transforms[:, :3, :3], FLAT / 2))
     if len(flat):
         turn, sizes, back = np.linalg.svd(transforms[flat, :3, :3])
         transforms = transforms.copy()
-        transforms[flat, :3, :3] = turn * np.maximum(sizes, 1e-5 * sizes[:, :1] + 1e-9)[:, None] @ back
+        transforms[flat, :3, :3] = turn * np.maximum(sizes, sizes[:, :1] * (4 / FLAT) + 1e-9)[:, None] @ back
     return transforms
 
 

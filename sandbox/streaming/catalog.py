@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from kernels.bvh.forest import blas_bytes
 from sandbox.device.editing import EditableScene
 from sandbox.device.scene import MAX_SIZE, on_device
-from sandbox.device.shapes import is_flat, unflattened
+from sandbox.device.shapes import is_flat
 from sandbox.errors import InputError
 from sandbox.policies.request import ABSENT, Request
 from sandbox.policies.view import LodTable
@@ -92,33 +92,13 @@ class Catalog:
             np.fromiter(self._edits, int, len(self._edits)), np.flatnonzero(self.device.shapes.moving)
         )
 
-    def pose(self, time: float, eye: Point) -> np.ndarray:
-        """Play the animation at this time. Gives the pieces that it may have changed."""
-        scene, device = self.pieces.scene, self.device
-        if scene.animation is None or not isinstance(device, EditableScene) or self._posed == (time, eye):
-            return np.empty(0, int)
-        pose, s = scene.pose(time, eye), device.shapes
-        moving = np.flatnonzero(s.moving & s.present)
-        if s.rigged.any():
-            device.deform(pose.joints, pose.weights)
-        pieces, matrices = scene.animated.astype(int), pose.transforms
-        if pose.levels is not None:
-            s.finest[pieces] = pose.levels
-        if not (present := s.present[pieces]).all():
-            pieces, matrices = pieces[present], matrices[present]
-        transforms = unflattened(matrices[:, :3]).copy()
-        # A moving shape is its mesh, shifted.
-        shifts = np.einsum(
-            "nij,nj->ni", transforms[:, :, :3], s.placings[:, :, 3].take(self.shape[pieces], axis=0)
-        )
-        transforms[:, :, 3] -= shifts + device.origin
-        device.check_reach(transforms)
-        device.place(pieces, transforms)
-        if len(moving) > len(pieces):
-            device.measure(np.setdiff1d(moving, pieces, assume_unique=True))
-        self.bounds[moving] = device.instance_boxes.take(moving, axis=0) + device.origin
-        device.lights = device.lights if pose.lights == device.lights else pose.lights or ()
-        self._posed = time, eye
+    def pose(self, time: float, eye: Point) -> np.ndarray | slice | None:
+        """Play the animation at this time. Gives the pieces that it may have changed, if it is a new pose."""
+        if self._posed == (time, eye):
+            return None
+        scene, device = self.pieces.scene, self._editable()
+        moving = device.pose(scene.pose(time, eye), scene.animated)
+        self.bounds[moving], self._posed = device.instance_boxes[moving] + device.origin, (time, eye)
         return moving
 
     def permitted(self, request: Request, pieces: np.ndarray) -> Request:

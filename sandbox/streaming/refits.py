@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kernels.bvh.refit import refit
-from sandbox.streaming.structure import MOVING_TILE, NONE, Structure
+from sandbox.streaming.structure import NONE, Structure
 
 REFITS_PER_BUILD = 8  # so many triangles are refitted for the work of building one
 DECAY = 1.5  # a tree is built anew once its cost is this many times what it was when built
@@ -48,14 +48,14 @@ class Refitter:
     def _refit(self, shapes: np.ndarray) -> None:
         structure, state = self._structure, self._state
         trees = structure.roots[shapes], structure.node_counts[shapes]
-        state["cost"][shapes] = refit(structure.bvh, structure.scene.geometry, *trees)
+        state["cost"][shapes] = refit(structure.bvh, structure.scene.geometry, *trees)[0]
         state["stale"][shapes] = state["due"][shapes] = False
         state["turn"][shapes] = state["turn"].max() + 1 + np.arange(len(shapes))
 
     def __call__(self, due: np.ndarray, work: float) -> Refreshed:
         """Of these shapes and those that were due before, the oldest first, as many as `work` allows.
 
-        The moving tile must then be built again.
+        The moving tile must then be refitted.
         """
         structure, state = self._structure, self._state
         state["due"][due] = True
@@ -75,7 +75,6 @@ class Refitter:
         if refitted:
             self._refit(done.refitted)
         if rebuilt:
-            structure.clear_tiles(np.array([MOVING_TILE]))
             structure.evict(done.rebuilt)
             structure.build(done.rebuilt)
             self.built(done.rebuilt)

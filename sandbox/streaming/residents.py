@@ -9,10 +9,11 @@ from kernels.bvh.layout import ALWAYS, AS_FIRST, AS_SECOND
 from kernels.bvh.rays import World
 from kernels.core.geometry import BAKED
 from kernels.core.levels import NO_SHAPE, Residency
-from kernels.core.scatter import write_at
+from kernels.core.scatter import copy_at, write_at
 from sandbox.device.boxes import moved_boxes
 from sandbox.device.scene import DeviceScene
 from sandbox.streaming.budget import FIRST, PINNED, SECOND
+from sandbox.streaming.moving_tile import MovingTile
 from sandbox.streaming.pool import PoolFull
 from sandbox.streaming.refits import Refitter, Refreshed
 from sandbox.streaming.structure import MOVING_TILE, NONE, Members, Structure, entry_records, tile_keys
@@ -36,7 +37,7 @@ class Residents:
         self.tiles, self.baked, self._transforms = NONE, np.empty(0, bool), np.empty((0, 3, 4))
         self._moved: list[np.ndarray] = []  # pieces, and the tiles that they left
         self._left: list[np.ndarray] = []
-        self.has_moves = False  # that may change what pieces cost
+        self._moving_tile, self._has_stirred = MovingTile(self.structure), False
         self.refitter, self._boxes = (
             Refitter(self.structure),
             np.empty((0, 2, 3)),
@@ -51,6 +52,7 @@ class Residents:
             self._boxes = np.concatenate([self._boxes, np.zeros((added, 2, 3))])
         known = len(self.held)
         if added := len(scene.shapes.baked) - known:
+            self._fetch_moving()
             self.held = np.concatenate([self.held, np.full((added, 3), NO_SHAPE)])
             self._blends = np.append(self._blends, np.zeros(added, int))
             self.tiles = np.append(self.tiles, self._tiles_of(slice(known, None)))
@@ -75,6 +77,11 @@ class Residents:
         world = self.structure.scene.world(self.structure.bvh, self._residency)
         return replace(world, geometry=replace(world.geometry, transforms=self._device_transforms))
 
+    @property
+    def has_moves(self) -> bool:
+        """That may change what pieces cost."""
+        return bool(self._moved)
+
     def is_linked(self, pieces: np.ndarray) -> np.ndarray:
         return (self.held[pieces, FIRST] != NO_SHAPE) | (self.held[pieces, SECOND] != NO_SHAPE)
 
@@ -82,30 +89,37 @@ class Residents:
         """Take these pieces' new places, from the next `hold` on."""
         if len(pieces) == 0:
             return
-        shapes = self.structure.scene.shapes
-        self._transforms[pieces] = transforms = shapes.transforms.take(pieces, axis=0)
-        write_at(self._device_transforms.view(np.float32, 12), pieces, transforms.reshape(-1, 12))
-        moving = shapes.moving[pieces]
-        if self.is_linked(pieces[moving]).any():
-            self._left.append(np.array([MOVING_TILE]))
+        scene = self.structure.scene
+        source, target = (
+            array.view(np.float32, 12) for array in (scene.geometry.transforms, self._device_transforms)
+        )
+        copy_at(source, target, pieces)
+        moving = scene.shapes.moving[pieces]
+        self._has_stirred |= bool(moving.any())
         if len(pieces := pieces[~moving]):
             self._moved.append(pieces)
             self._left.append(self.tiles[pieces[self.is_linked(pieces)]])
-            self.tiles[pieces], self.baked[pieces] = self._tiles_of(pieces), shapes.baked[pieces]
-            self.has_moves = True
+            self.tiles[pieces], self.baked[pieces] = self._tiles_of(pieces), scene.shapes.baked[pieces]
+            self._transforms[pieces] = scene.shapes.transforms[pieces]
 
     def refresh(self, due: np.ndarray, work: float) -> Refreshed:
-        """See `Refitter`. Rays may be traced again after the next `hold` or `relink_moving`."""
+        """See `Refitter`. Rays may be traced again after the next `hold` or `refit_moving`."""
         done = self.refitter(due, work)
         if len(shapes := np.append(done.refitted, done.rebuilt)):
-            self._boxes[shapes] = self.structure.scene.boxes[shapes]
-            self._left.append(np.array([MOVING_TILE]))
+            self._boxes[shapes], self._has_stirred = self.structure.scene.boxes[shapes], True
         return done
 
-    def relink_moving(self) -> None:
-        """Let rays meet what is held now, in its new poses, ahead of `hold`."""
-        if any(MOVING_TILE in tiles for tiles in self._left):
-            self.structure.build(members=self._members(self.linked[self.tiles[self.linked] == MOVING_TILE]))
+    def refit_moving(self) -> None:
+        """Let rays meet what animated pieces hold now, in their new poses."""
+        if self._has_stirred:
+            self._moving_tile.refit(self._residency, self._device_transforms, self._boxes)
+        self._has_stirred = False
+
+    def _fetch_moving(self) -> None:
+        """Where the BVH has animated pieces is kept only on the device, until it is needed here."""
+        if len(pieces := np.flatnonzero(self.tiles == MOVING_TILE)):
+            rows = self._device_transforms.read(3 * pieces[0], 3 * (pieces[-1] + 1 - pieces[0]))
+            self._transforms[pieces] = rows.reshape(-1, 3, 4)[pieces - pieces[0]]
 
     def changes(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> tuple[np.ndarray, bool]:
         """Which of these rows `hold` would change, and whether rays would meet anything else then."""
@@ -114,18 +128,29 @@ class Residents:
 
     def hold(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
         """Give these pieces these shapes. `blends` are out of DRAWS."""
+        if self._moving_tile.has_decayed and self._has_stirred:
+            self._left.append(np.array([MOVING_TILE]))
+        work = self._hold(pieces, held, blends)
+        self.refit_moving()
+        return work
+
+    def _hold(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> Work:
         structure = self.structure
         if len(pieces) == 0 and not self._left:
             return Work(NONE, 0, 0, structure.nbytes)
         before = self.held[pieces]
-        relinked = pieces[(held[:, FIRST] != before[:, FIRST]) | (held[:, SECOND] != before[:, SECOND])]
+        differs = (held[:, FIRST] != before[:, FIRST]) | (held[:, SECOND] != before[:, SECOND])
+        relinked, is_moving = pieces[differs], differs & (self.tiles[pieces] == MOVING_TILE)
+        if is_moving.any():  # a refit can link a piece to another level, but neither add a link nor drop one
+            self._has_stirred = True
+            differs &= ~is_moving | ((held == NO_SHAPE) != (before == NO_SHAPE))[:, :PINNED].any(axis=1)
         news = np.unique(np.concatenate([relinked, pieces[blends != self._blends[pieces]], *self._moved]))
         was_linked = self.is_linked(relinked)
         self.held[pieces], self._blends[pieces] = held, blends
         write_at(self._residency.traced, news, self._traced(news))
         moved = [self.tiles[moved[self.is_linked(moved)]] for moved in self._moved]
-        stale = np.unique(np.concatenate([self.tiles[relinked], *self._left, *moved]))
-        self._moved, self._left, self.has_moves = [], [], False
+        stale = np.unique(np.concatenate([self.tiles[pieces[differs]], *self._left, *moved]))
+        self._moved, self._left = [], []
         now_linked = self.is_linked(relinked)
         if (was_linked & ~now_linked).any():
             self.linked = self.linked[self.is_linked(self.linked)]
@@ -147,6 +172,8 @@ class Residents:
             is_swap = np.isin(leaving, before[np.isin(held, arriving).any(axis=1)])
             structure.evict(leaving[~is_swap])
             evictions, swapped = len(leaving), leaving[is_swap]
+        if MOVING_TILE in stale[:1]:
+            self._fetch_moving()
         structure.clear_tiles(stale)
         tiles = self.tiles[self.linked]
         members = self._members(

@@ -173,7 +173,7 @@ class Streamer:
             seconds[stage] = marks[-1] - marks[-2]
 
         if self.scene.shapes.is_animated:
-            if len(posed := self.catalog.pose(time, camera.eye)):
+            if (posed := self.catalog.pose(time, camera.eye)) is not None:
                 self._lagging[posed] = True
                 residents.refitter.posed()
             lap("pose")

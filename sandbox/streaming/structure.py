@@ -53,6 +53,7 @@ class _Tile:
     entries: int
     root: int
     box: np.ndarray
+    nodes: int = 0  # known only for the moving tile
 
 
 def tile_keys(boxes: np.ndarray, tile_size: float, origin: np.ndarray) -> np.ndarray:
@@ -168,10 +169,13 @@ class Structure:
                 boxes,
                 links,
             )
-            if scene.shapes.rigged[shapes].any():
-                self.node_counts[shapes] = (
-                    self.builder.end_rows()[: len(shapes)] - meshes.first_rows
+            if scene.shapes.rigged[shapes].any() or MOVING_TILE in keys[:1]:
+                nodes = (
+                    self.builder.end_rows() - np.append(meshes.first_rows, tiles.first_rows)
                 ) // NODE_ROWS
+                self.node_counts[shapes] = nodes[: len(shapes)]
+                if MOVING_TILE in keys[:1]:
+                    self.tiles[MOVING_TILE].nodes = int(nodes[len(shapes)])
 
     def _store_entries(self, records: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Write each tile's run of entries at the start of its block, and give their links."""

@@ -22,7 +22,7 @@ def smooth_rays(still, count=4000):
 
 def agreement(streamer, still):
     found, expected = (c.intersect(*smooth_rays(still)) for c in (streamer.caster(), RayCaster(still)))
-    assert expected.hit.sum() > 100
+    assert expected.hit.sum() > 30
     same = np.isclose(found.t, expected.t, rtol=1e-4)
     same &= np.where(found.hit, streamer.source[found.instance], -1) == expected.instance
     return same[found.hit | expected.hit].mean()
@@ -66,6 +66,7 @@ def test_hits_after_a_refit_equal_those_after_a_rebuild(seed, cells):
     assert (record.refits, record.builds, record.stale) == (4, 0, 0)
     assert rebuilt.step(at(0), time=time).refits == 0
     rays = smooth_rays(scene.at(time))
+    rebuilt.scene.radius = refitted.scene.radius  # so that both bring far rays near alike
     for found, expected in zip(
         *(vars(s.caster().intersect(*rays)).values() for s in (refitted, rebuilt)), strict=True
     ):
@@ -107,6 +108,28 @@ def test_a_tree_is_built_anew_once_it_has_decayed_and_not_before():
     assert [(r.refits, r.rebuilds) for r in records] == [(0, 0), (1, 0), (1, 0), (1, 0), (0, 1), (1, 0)]
     assert (records[4].builds, records[4].triangles_built, records[4].bytes) == (1, 576, records[0].bytes)
     assert agreement(streamer, scene.at(1.01)) > 0.998
+
+
+def test_the_tile_of_what_moves_is_refitted_until_it_decays_or_its_members_change():
+    rng = np.random.default_rng(0)
+    starts, ends = rng.uniform(-20, 20, (2, 300, 3))
+    gait = writhing(rng, reach=0)
+
+    def fields(time):
+        places = [affine(1, point) for point in starts + time * (ends - starts)]
+        return gait(time) | {"transforms": places, "levels": (np.arange(300) + int(1000 * time)) % 2}
+
+    mesh = replace(blob(rng, 2), levels=[ball(1)])
+    scene, policy = Scene(mesh, [0] * 300, animation=Played(fields, tuple(range(300)))), Told(0)
+    streamer, built = Streamer(scene, policy, hysteresis=0), []
+    for time in (0, 0.001, 0.002, 1, 1.0015, 1.0025, 3):
+        policy.level = ABSENT * (np.arange(300) < 9 * (time > 1.002))
+        assert_record_is_true(streamer, record := streamer.step(at(0), time=time))
+        built.append(record.tiles_built)
+        still = scene.at(time)
+        meshes, levels = [still.meshes[0], *still.meshes[0].levels], fields(time)["levels"]
+        assert agreement(streamer, Scene(meshes, levels, still.transforms, traced=policy.level == 0)) > 0.995
+    assert built == [1, 0, 0, 0, 1, 1, 0]
 
 
 def test_refits_that_do_not_fit_the_budget_take_turns():

@@ -81,7 +81,7 @@ class Player:
         plan = self._decision.plan
         self._changed, seen = streamer.residents.changes(plan.pieces, plan.held, plan.blends)
         if seen and self.frame and not self._settle:  # also when nothing is traced, or the pool would differ
-            streamer.residents.relink_moving()
+            streamer.residents.refit_moving()
         return streamer.residents is last, seen
 
     def apply(self) -> dict[str, Any]:
