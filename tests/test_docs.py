@@ -16,7 +16,7 @@ def run_examples(page):
     return names
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rendering.md", "docs/streaming.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/rendering.md", "docs/streaming.md", "docs/animation.md"])
 def test_a_pages_examples_make_a_lit_picture(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_examples(page)["picture"].linear.mean() > 0.01
