@@ -17,7 +17,8 @@ size, frames = device.pick(cpu=(480, 270), gpu=(1920, 1080)), device.pick(cpu=20
 worlds = [
     sandbox.worlds.open_world(seed=1, size=options.world, swarm=count) for count in (0, options.animals)
 ]
-path = sandbox.paths.waypoints(worlds[1].swarm_walk, frames=frames, speed=1.4)
+walk = sandbox.paths.waypoints(worlds[1].swarm_walk)
+path = walk[(len(walk) - frames) // 2 :][:frames]  # in the thick of it
 settings = {"policy": "radius:150", "size": size, "spp": 1, "bounces": 1, "raster_error": 1}
 renderers = [sandbox.Renderer(world, **settings) for world in worlds]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from kernels import cuda
+from kernels import cuda, host
 from kernels.planes import WARP, to_rows
 from kernels.runtime import start, ti
 
@@ -28,7 +28,7 @@ class Array:
             self.address = self.storage.address
         else:
             # Whole vectors are loaded with instructions that need them aligned.
-            raw = np.zeros(held * self._stride + _CACHE_LINE, np.uint8)
+            raw = host.zeros(held * self._stride + _CACHE_LINE)
             aligned = raw[-raw.ctypes.data % _CACHE_LINE :][: held * self._stride]
             self.storage = aligned.view(self.dtype).reshape(held, *self._row)
             self.address = self.storage.ctypes.data

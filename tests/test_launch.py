@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from kernels import launch
+from kernels import host, launch
 from kernels.arrays import Array
 from kernels.launch import func, kernel, simd_kernel
 from kernels.runtime import BackendError, Static, Vec3, start, ti
@@ -145,3 +145,14 @@ def test_a_process_keeps_its_back_end():
         start("cpu" if running == "cuda" else "cuda")
     assert start(running).backend == running
     assert array.read().tolist() == [1, 2, 3]
+
+
+def test_more_than_the_machine_has_is_refused_with_the_sizes_until_some_is_freed(monkeypatch):
+    gc.collect()
+    room = sum(host._held.values()) + 100 * 2**20
+    monkeypatch.setattr(host, "capacity", lambda: room)
+    first = host.zeros(60 * 2**20)[8:]
+    with pytest.raises(MemoryError, match=r"no room for 50 MB more: kernels hold [\d,]+ of this machine's"):
+        host.zeros(50 * 2**20)
+    del first
+    assert host.zeros(50 * 2**20).nbytes == 50 * 2**20
