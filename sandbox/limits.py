@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kernels import host
 from sandbox.errors import InputError
 
 LIMITS = {
@@ -29,6 +30,13 @@ def check_limit(what: str, count: int, where: str) -> None:
     if count > LIMITS[what]:
         many = f"{count:,}" if count < 10**30 else "over 10^30"
         raise LimitError(f"{where} has {many} {what}, and the limit is {LIMITS[what]:,}")
+
+
+def check_memory(least: int, what: str) -> None:
+    """Linux would grant so many bytes, and kill the process when it uses them."""
+    if least > host.capacity():
+        sizes = f"{least / 2**20:,.0f} MB, and this machine has {host.capacity() / 2**20:,.0f} MB"
+        raise MemoryError(f"{what} would take at least {sizes}")
 
 
 @contextmanager

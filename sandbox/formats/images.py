@@ -13,7 +13,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import dds
-from sandbox.limits import LimitError, check_limit, memory_for
+from sandbox.limits import LimitError, check_limit, check_memory, memory_for
 from sandbox.scene.maths import from_srgb
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def check_texels(sources: Mapping[str, Path | bytes], where: str) -> None:
         except InputError:
             continue
     check_limit("texels", total, where)
+    check_memory(4 * total, f"the images of {where}")
 
 
 def read_radiance(path: Path) -> np.ndarray:

@@ -10,8 +10,9 @@ import numpy as np
 from sandbox.errors import InputError, SceneWarning
 from sandbox.formats.obj_block import FACE, NORMAL, POSITION, UV, Block
 from sandbox.formats.obj_text import blocks, plain_name, quoted, split_statement
-from sandbox.limits import LARGEST_NUMBER, check_limit
+from sandbox.limits import LARGEST_NUMBER, check_limit, check_memory
 
+_TRIANGLE_BYTES = 70  # the least that one costs while a scene is made of it
 _NAMES = ("vertex", "texture coordinate", "normal")
 _KEYWORD = re.compile(r"[a-z_]+")
 # Points, lines, display settings and common extensions: none of them describes a surface.
@@ -51,6 +52,7 @@ def parse_obj(path: Path) -> ObjData:
         check_limit("triangles", geometry.triangle_count, so_far)
         check_limit("vertices", max(geometry.totals), so_far)
         check_limit("instances", len(state.meshes), so_far)
+        check_memory(_TRIANGLE_BYTES * geometry.triangle_count, "its triangles")
     if geometry.face_count == 0:
         raise InputError(f"{path}: the file has no faces (points, lines and free-form surfaces are not read)")
     for message in state.skipped.values():

@@ -17,12 +17,13 @@ from sandbox.formats.images import read_file, read_pixels
 from sandbox.formats.polygons import triangulate
 from sandbox.formats.references import find_file
 from sandbox.formats.trimesh_objects import from_trimesh
-from sandbox.limits import LimitError, check_limit, memory_for
+from sandbox.limits import LimitError, check_limit, check_memory, memory_for
 from sandbox.scene import checks
 from sandbox.scene.scene import Scene
 
 _MIXED = "a binary PLY with faces of different sizes, which is not read: export triangles, or ASCII"
 _HEAD = 1 << 20  # bytes, within which a header must end
+_COPIES = 4  # parsing takes at least so many times the file's size
 _OFF_HEADER = re.compile(r"\s*C?OFF\s*(\d+)\s+(\d+).*")
 
 
@@ -32,6 +33,7 @@ def read_with_trimesh(path: Path) -> Scene:
     try:
         _check_header(kind, head, path.stat().st_size)
         with memory_for(path), np.errstate(all="ignore"):  # what is not finite is refused by name afterwards
+            check_memory(_COPIES * path.stat().st_size, "it")
             data = path.read_bytes()
             source = _ply(data, path) if kind == "PLY" else _stl(data) if kind == "STL" else _off(data)
             scene = from_trimesh(source, path.stem)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from kernels import host
 from sandbox import InputError, load
 from sandbox.errors import SceneWarning
 from sandbox.limits import LIMITS, LimitError
@@ -126,6 +127,18 @@ def test_an_obj_may_reach_a_limit_but_not_pass_it(what, count, tmp_path, monkeyp
     monkeypatch.setitem(LIMITS, what, count - 1)
     with pytest.raises(LimitError, match=f"up to line 9, has {count} {what}, and the limit is {count - 1}"):
         load(tmp_path / "a.obj")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a.obj": POINTS + b"f 1 2 3\n" * 30_000}, {"a.stl": stl(10**4)[0] + bytes(500_000)}, textured(700)],
+)
+def test_what_cannot_fit_in_the_machine_is_refused_with_the_sizes(files, tmp_path, monkeypatch):
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    monkeypatch.setattr(host, "capacity", lambda: 2**20)
+    with pytest.raises(MemoryError, match=r"too little memory .* at least 2 MB, and this machine has 1 MB"):
+        load(tmp_path / next(iter(files)))
 
 
 def test_only_images_that_are_read_count_and_each_once(tmp_path, monkeypatch):
