@@ -50,7 +50,10 @@ def load(
         loaded = from_trimesh(source)
     else:
         raise InputError(f"cannot load a {type(source).__name__}: give a path or a trimesh object")
-    loaded = group_levels(loaded)
+    try:
+        loaded = group_levels(loaded)
+    except InputError as error:
+        raise InputError(f"{source}: in folding its levels of detail, {error}") from error
     matrix = np.eye(4)
     matrix[:3, :3] = scale * rotation
     return loaded if np.array_equal(matrix, np.eye(4)) else loaded.transformed(matrix)

@@ -1,8 +1,11 @@
+import os
+
 import numpy as np
 import pytest
-from gltf_builder import Builder
+from gltf_builder import Builder, world_triangles
 
 from sandbox.errors import InputError
+from sandbox.formats import load
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -52,6 +55,7 @@ PRIMITIVE = ("meshes", 0, "primitives", 0)
         (("nodes", 0, "mesh"), 1, r"nodes\[0\]\.mesh must be an index below 1"),
         (("nodes", 0, "mesh"), -1, "whole number"),
         (("nodes", 0, "scale"), [1, float("nan"), 1], "scale must be 3 finite numbers"),
+        (("nodes", 0, "scale"), [1, 1e38, 1], "goes beyond 1e"),
         (("nodes", 0, "rotation"), [0, 0, 0, 0], "unit quaternion"),
         (("nodes", 0, "matrix"), [1] * 16, "affine"),
         (("nodes",), {}, "nodes must be a list"),
@@ -105,3 +109,29 @@ def test_a_uri_with_a_scheme_or_a_host_is_refused(model, kind, uri):
     model.add(kind, uri=uri)
     with refused("nothing is downloaded"):
         model.read()
+
+
+def test_a_number_that_float32_barely_holds(model):
+    model.attributes["NORMAL"] = model.accessor([[0, 0, 3e38]] * 3)
+    with refused("NORMAL.*beyond 1e"):
+        model.read()
+
+
+def test_a_level_that_overflows_in_its_finest_levels_frame(model):
+    model.attributes["NORMAL"] = model.accessor([[0, 0, 1]] * 3)
+    model.node["name"] = "a_LOD0"
+    model.root(mesh=0, name="a_LOD1", scale=[1e29] * 3)
+    with refused("must be finite"):
+        load(model.write())
+
+
+def test_a_singular_transform_flattens_its_mesh(model):
+    model.node["scale"] = [1, 0, 1]
+    assert np.array_equal(world_triangles(model.read()), [[[0, 0, 0], [1, 0, 0], [0, 0, 0]]])
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_is_not_opened(model):
+    os.mkfifo(model.folder / "pipe")
+    with refused("not a regular file"):
+        model.read_as_text("pipe")

@@ -1,12 +1,14 @@
-"""Small files that ask for very much. A process with little memory must refuse each of them."""
+"""Small files that ask for very much. None may exhaust a process that has little memory."""
 
 import json
+import struct
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
-from gltf_builder import TRIANGLE, Builder
+from gltf_builder import TRIANGLE, Builder, png
 
 CHILD = """
 import json, resource, sys
@@ -103,6 +105,23 @@ def draco_header(model):
     model.binary = model.binary[:at] + 2 * claim + model.binary[at + 8 :]
 
 
+def image_header(model, side):
+    data = bytearray(png((0, 0, 0, 0)))
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    model.material(normalTexture={"index": model.add("textures", source=0)})
+    model.add("images", bufferView=model.view(bytes(data)))
+
+
+def a_wide_image(model):
+    image_header(model, 60_000)
+
+
+def many_images(model):
+    for _ in range(5):
+        image_header(model, 16_384)
+
+
 def buffers_that_share_a_file(model):
     (model.folder / "big.bin").write_bytes(np.float32(TRIANGLE).tobytes() + bytes(2**21))
     for number in range(400):
@@ -123,9 +142,11 @@ CASES = {
     instances: "11,000,000 instances, and the limit is",
     depth: "10,001 levels of nodes, and the limit is",
     lights: "100,001 lights, and the limit is",
-    keyframes: "<Scene 'model': 1 triangles",  # without the clip
+    keyframes: "bytes unpack to",
     meshopt_count: "bytes unpack to",
     draco_header: "bytes unpack to",
+    a_wide_image: "60,000 pixels along a side",
+    many_images: "1,342,177,280 texels, and the limit is",
     buffers_that_share_a_file: "<Scene 'model': 401 triangles",
 }
 
@@ -148,4 +169,4 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize("case", CASES)
 def test_under_a_cap_on_memory(outcomes, case):
     outcome = outcomes[case.__name__]
-    assert CASES[case] in outcome and outcome.startswith(("InputError", "<Scene"))
+    assert CASES[case] in outcome and outcome.startswith(("LimitError", "InputError", "<Scene"))

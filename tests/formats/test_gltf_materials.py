@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from gltf_builder import Builder, data_uri, png
+from PIL import Image
 
 from sandbox.errors import SceneWarning
 
@@ -68,6 +69,17 @@ def test_samplers_and_transforms_share_one_image(model):
     assert (plain.wrap, plain.nearest, plain.uv_transform) == (("repeat",) * 2, False, (1, 0, 0, 0, 1, 0))
     assert (other.wrap, other.nearest) == (("clamp", "mirror"), True)
     assert np.allclose(other.uv_transform, (0, 3, 5, -2, 0, 6))
+
+
+@pytest.mark.parametrize("name, format", [("MSFT_texture_dds", "DDS"), ("EXT_texture_webp", "WEBP")])
+@pytest.mark.parametrize("with_lost_source", [False, True])
+def test_an_extensions_image_stands_in_for_the_source(model, name, format, with_lost_source):
+    Image.new("RGBA", (4, 4), (9, 8, 7, 255)).save(model.folder / "image", format, lossless=True)
+    fields = {"source": model.add("images", uri="absent.png")} if with_lost_source else {}
+    texture = model.add("textures", extensions={name: {"source": model.add("images", uri="image")}}, **fields)
+    model.material(normalTexture={"index": texture})
+    model.json["extensionsRequired"] = [name]
+    assert (model.read().materials[0].normal_texture.pixels == (9, 8, 7, 255)).all()
 
 
 def test_any_two_uv_sets_are_read_and_a_third_is_named(model):

@@ -65,3 +65,18 @@ def test_the_rotated_arrow_points_at_the_marker_for_correct(assets):
     uv = [*on_quad[:2], 1] @ to_uv
     u, v = np.reshape(mesh.materials[0].diffuse_texture.uv_transform, (2, 3)) @ [*uv, 1]
     assert np.degrees(np.arctan2(v, u)) == pytest.approx(45, abs=5)  # the arrow lies on the image's diagonal
+
+
+def test_the_cornell_boxes_have_a_mirror_and_glass(assets):
+    names = ("CornellBox-Mirror.glb", "CornellBox-Water.glb")
+    materials = {material.name: material for name in names for material in sample(assets, name).materials}
+    for name, expected in {
+        "tallBox": (1, 0),
+        "leftSphere": (1, 0),
+        "rightSphere": (0, 1),
+        "water": (0, 1),
+    }.items():
+        assert (materials[name].metallic, materials[name].transmission, materials[name].roughness) == (
+            *expected,
+            0,
+        )

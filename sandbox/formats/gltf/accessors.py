@@ -5,6 +5,7 @@ import numpy as np
 from sandbox.errors import InputError
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
+from sandbox.limits import LARGEST_NUMBER
 
 _UNSIGNED: dict[int, np.dtype] = {5121: np.dtype("u1"), 5123: np.dtype("<u2"), 5125: np.dtype("<u4")}
 _COMPONENTS: dict[int, np.dtype] = {
@@ -75,9 +76,12 @@ class Accessors:
         if "sparse" in accessor:
             values = self._patched(values, accessor.child("sparse"))
         if values.dtype.kind == "f":
-            if not np.isfinite(values).all():
-                row = np.argwhere(~np.isfinite(values))[0, 0]
-                raise InputError(f"{accessor.place} ({use}) has NaN or infinity in element {row}")
+            usable = np.abs(values) <= LARGEST_NUMBER
+            if not usable.all():
+                raise InputError(
+                    f"{accessor.place} ({use}) has NaN or infinity in element {np.argwhere(~usable)[0, 0]}, "
+                    f"or a number beyond {LARGEST_NUMBER:g}"
+                )
         elif accessor.flag("normalized"):
             values = np.maximum(values / np.iinfo(values.dtype).max, -1)
         return values

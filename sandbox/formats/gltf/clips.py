@@ -11,6 +11,7 @@ from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.gltf.nodes import Hierarchy
 from sandbox.formats.gltf.rigs import RestWeights
+from sandbox.limits import LimitError
 from sandbox.scene.keyframes import PARTS, Interpolation
 
 _INTERPOLATIONS: dict[str, Interpolation] = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
@@ -51,6 +52,8 @@ class Clips:
                 if taken.isdisjoint(self._targets(clip)):
                     clips[index] = self._channels(clip)
                     taken.update(clips[index])
+            except LimitError:
+                raise
             except InputError as error:  # the rest of the file is still of use
                 self._document.notes[str(error)] = f"{clip.place} does not play"
         return clips

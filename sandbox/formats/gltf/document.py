@@ -12,6 +12,7 @@ from sandbox.errors import InputError
 from sandbox.formats.gltf import meshopt
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.images import read_file
+from sandbox.limits import LimitError
 
 # A scheme, or a host as in //host/share. One letter before the colon is a Windows drive.
 _REMOTE = re.compile(r"\s*([a-z][a-z0-9+.-]+:|[/\\]{2})", re.IGNORECASE)
@@ -45,7 +46,7 @@ class Document:
         """Counts bytes that are about to be made or gone through, against those that were read."""
         total = self._unpacked_bytes + size
         if total > _FREE_BYTES + _MOST_GROWTH * self._stored_bytes:
-            raise InputError(
+            raise LimitError(
                 f"with {entry.place}, {self._stored_bytes:,} bytes unpack to {total:,}, "
                 f"and the limit is {_FREE_BYTES >> 20} MB and {_MOST_GROWTH} times their number"
             )
@@ -94,7 +95,7 @@ class Document:
     def _packing(self, view: Entry) -> Entry | None:
         """None if the view is plain, or the file holds a plain copy too."""
         for name in meshopt.NAMES:
-            if name in view.child("extensions"):
+            if view.has_extension(name):
                 buffer = view.follow("buffer", self._buffers)
                 if name in self.required or not ("uri" in buffer or self._is_chunk(buffer)):
                     return view.extension(name)

@@ -17,7 +17,7 @@ _BYTES_FOR_A_TRIANGLE = 128  # roughly, in the decoder's tables
 
 def is_packed(primitive: Entry, document: Document) -> bool:
     """A file may hold a plain copy too, which is exact, and quicker to read."""
-    if _NAME not in primitive.child("extensions"):
+    if not primitive.has_extension(_NAME):
         return False
     return "bufferView" not in primitive.child("attributes").follow("POSITION", document.accessors)
 

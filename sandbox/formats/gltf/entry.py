@@ -35,6 +35,9 @@ class Entry:
             self._lists[key] = [Entry(fields, f"{place}[{i}]") for i, fields in enumerate(self._list(key))]
         return self._lists[key]
 
+    def has_extension(self, name: str) -> bool:
+        return "extensions" in self and name in self.child("extensions")
+
     def extension(self, name: str) -> "Entry":
         return self.child("extensions").child(name)
 

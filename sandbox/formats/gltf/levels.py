@@ -7,9 +7,9 @@ import numpy as np
 
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.meshes import Meshes, Shape
-from sandbox.formats.gltf.nodes import Hierarchy, descendants, is_instanced
+from sandbox.formats.gltf.nodes import IDENTITY, Hierarchy, descendants, is_instanced
 
-_IDENTITY = tuple(np.eye(4).flat)
+_NAME = "MSFT_lod"
 _BYTES_FOR_A_NODE = 1024
 
 
@@ -23,7 +23,8 @@ class Levels:
         self._document = document
         self._hierarchy = hierarchy
         nodes = document.nodes
-        ids = {index: nodes[index].extension("MSFT_lod").indices("ids", nodes) for index in shown}
+        heads = [index for index in shown if nodes[index].has_extension(_NAME)]
+        ids = {head: nodes[head].extension(_NAME).indices("ids", nodes) for head in heads}
         self._ids = {head: [i for i in levels if i != head] for head, levels in ids.items() if levels}
         # Some exporters put the coarser nodes in the scene too.
         self.hidden = set(descendants([i for levels in self._ids.values() for i in levels], nodes))
@@ -62,12 +63,12 @@ class Levels:
     def _level(self, fine: int, coarse: int, frame: np.ndarray, meshes: Meshes) -> Level | None:
         shape, skin = meshes.shape(coarse), meshes.shape(fine).skin
         if shape.skin or skin:  # joints put both in world space
-            return Level(shape, _IDENTITY) if shape.skin and skin else None
+            return Level(shape, IDENTITY) if shape.skin and skin else None
         own, other = self._hierarchy.world[fine], frame @ self._hierarchy.world[coarse]
         if np.array_equal(own, other):
-            return Level(shape, _IDENTITY)
+            return Level(shape, IDENTITY)
         if not abs(np.linalg.det(own)) > 0:
             return None
         matrix = tuple(np.linalg.solve(own, other).round(9).flat)  # rounded, so that copies share a mesh
         movable = shape.morphing_node is None and not is_instanced(self._document.nodes[fine])
-        return Level(shape, matrix) if movable or matrix == _IDENTITY else None
+        return Level(shape, matrix) if movable or matrix == IDENTITY else None

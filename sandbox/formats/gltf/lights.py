@@ -19,7 +19,8 @@ _KINDS: dict[str, Literal["point", "spot", "directional"]] = {
 def read_lights(document: Document, shown: list[int]) -> dict[int, Light]:
     """By node, and in that node's frame."""
     entries = document.root.extension(_NAME).children("lights")
-    holders = {index: document.nodes[index].extension(_NAME) for index in shown}
+    nodes = document.nodes
+    holders = {index: nodes[index].extension(_NAME) for index in shown if nodes[index].has_extension(_NAME)}
     used = {index: holder.follow("light", entries) for index, holder in holders.items() if "light" in holder}
     check_limit("lights", len(used), "the scene")
     lights = {entry: _light(entry) for entry in dict.fromkeys(used.values())}

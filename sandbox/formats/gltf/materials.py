@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
 from sandbox.formats.gltf.textures import Textures, uv_set
+from sandbox.limits import LARGEST_NUMBER
 from sandbox.scene.material import Colour, Material, Texture
 
 _ALPHA_MODES: dict[str, Literal["opaque", "mask", "blend"]] = {
@@ -38,7 +39,7 @@ class Materials:
 
     def _read(self, entry: Entry) -> Surface:
         pbr, glass = _metallic_roughness(entry), entry.extension("KHR_materials_transmission")
-        unlit = "KHR_materials_unlit" in entry.child("extensions")
+        unlit = entry.has_extension("KHR_materials_unlit")
         slots = {
             "baseColorTexture": pbr,
             "emissiveTexture": entry,
@@ -102,7 +103,7 @@ class Materials:
     def _emission(self, entry: Entry) -> Colour:
         strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
         factors = entry.numbers("emissiveFactor", (0, 0, 0))
-        red, green, blue = (self._clamped(strength * factor, math.inf) for factor in factors)
+        red, green, blue = (self._clamped(strength * factor, LARGEST_NUMBER) for factor in factors)
         return red, green, blue
 
     def _specular(self, entry: Entry) -> Colour:
@@ -123,8 +124,7 @@ class Materials:
 
 
 def _is_matte(entry: Entry) -> bool:
-    extensions = entry.child("extensions")
-    return "KHR_materials_unlit" in extensions or "KHR_materials_pbrSpecularGlossiness" in extensions
+    return any(map(entry.has_extension, ("KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness")))
 
 
 def _metallic_roughness(entry: Entry) -> Entry:
@@ -133,7 +133,7 @@ def _metallic_roughness(entry: Entry) -> Entry:
     if not _is_matte(entry):
         return pbr
     source, prefix = pbr, "baseColor"
-    if "KHR_materials_pbrSpecularGlossiness" in entry.child("extensions"):
+    if entry.has_extension("KHR_materials_pbrSpecularGlossiness"):
         source, prefix = entry.extension("KHR_materials_pbrSpecularGlossiness"), "diffuse"
     colour = {f"baseColor{part}": source.fields.get(prefix + part) for part in ("Factor", "Texture")}
     return Entry({**colour, "metallicFactor": 0}, source.place)

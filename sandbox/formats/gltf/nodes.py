@@ -7,10 +7,13 @@ from sandbox.formats.gltf.accessors import Accessors
 from sandbox.formats.gltf.choices import chosen
 from sandbox.formats.gltf.document import Document
 from sandbox.formats.gltf.entry import Entry
-from sandbox.limits import check_limit
+from sandbox.limits import LARGEST_NUMBER, check_limit
+from sandbox.scene.checks import freeze
 from sandbox.scene.keyframes import PARTS, UNMOVED, chained, composed
 
-_IDENTITY = tuple(np.eye(4).flat)
+IDENTITY = tuple(np.eye(4).flat)
+_ONCE = freeze(np.eye(4)[None])
+_INSTANCING = "EXT_mesh_gpu_instancing"
 
 
 class Hierarchy:
@@ -29,8 +32,8 @@ class Hierarchy:
             raise InputError(f"the nodes form a cycle: {nodes[index].place} is its own ancestor")
         check_limit("levels of nodes", int(depths.max(initial=0)) + 1, "the file")
         self.world = chained(self.local, self.parents)
-        for index in np.flatnonzero(~np.isfinite(self.world).all(axis=(1, 2))).tolist():
-            raise InputError(f"the transform of {nodes[index].place} overflows")
+        for index in np.flatnonzero(~(np.abs(self.world) <= LARGEST_NUMBER).all(axis=(1, 2))).tolist():
+            raise InputError(f"the transform of {nodes[index].place} goes beyond {LARGEST_NUMBER:g}")
 
 
 def climbed(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,19 +77,20 @@ def descendants(roots: list[int], nodes: list[Entry]) -> list[int]:
 
 
 def is_instanced(node: Entry) -> bool:
-    return bool(_instancing(node).fields)
+    return node.has_extension(_INSTANCING) and bool(_instancing(node).fields)
 
 
 def instance_count(node: Entry, accessors: Accessors) -> int:
+    if not is_instanced(node):
+        return 1
     attributes = _instancing(node)
-    keys = [key for key in attributes.fields if key in attributes]
-    return accessors.count(attributes, keys[0]) if keys else 1
+    return accessors.count(attributes, next(iter(attributes.fields)))
 
 
 def gpu_instances(node: Entry, accessors: Accessors) -> np.ndarray:
     """The transforms of EXT_mesh_gpu_instancing, which apply before the node's own; else one identity."""
     if not is_instanced(node):
-        return np.eye(4)[None]
+        return _ONCE
     attributes = _instancing(node)
     parts = np.tile(np.array(UNMOVED, np.float64), (instance_count(node, accessors), 1))
     for key, part in PARTS.items():
@@ -100,7 +104,7 @@ def gpu_instances(node: Entry, accessors: Accessors) -> np.ndarray:
 
 
 def _instancing(node: Entry) -> Entry:
-    return node.extension("EXT_mesh_gpu_instancing").child("attributes")
+    return node.extension(_INSTANCING).child("attributes")
 
 
 def _parents(nodes: list[Entry]) -> np.ndarray:
@@ -124,8 +128,8 @@ def _parts(nodes: list[Entry]) -> np.ndarray:
 
 
 def _matrix(node: Entry) -> np.ndarray | None:
-    numbers = node.numbers("matrix", _IDENTITY)
-    if numbers == _IDENTITY:  # some exporters write one beside the real parts
+    numbers = node.numbers("matrix", IDENTITY)
+    if numbers == IDENTITY:  # some exporters write one beside the real parts
         return None
     matrix = np.reshape(numbers, (4, 4)).T
     if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:

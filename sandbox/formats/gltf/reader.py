@@ -20,6 +20,7 @@ from sandbox.formats.gltf.lights import read_lights
 from sandbox.formats.gltf.motion import Motion
 from sandbox.formats.gltf.nodes import Hierarchy, shown_nodes, shown_scene
 from sandbox.formats.images import read_file
+from sandbox.limits import memory_for
 from sandbox.scene.scene import Scene
 
 _NOTES_LISTED = 50
@@ -58,12 +59,12 @@ def list_choices(path: Path, scene: str | int | None, animation: str | int | Non
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Document]:
-    data = read_file(path, str(path))
-    try:
-        with np.errstate(all="ignore"):  # overflow is reported as an error in the result
+    with memory_for(path), np.errstate(all="ignore"):  # overflow is reported as an error in the result
+        data = read_file(path, str(path))
+        try:
             yield Document(data, path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        except InputError as error:
+            raise type(error)(f"{path}: {error}") from error
 
 
 def _read_scene(document: Document, name: str, scene: str | int | None, animation: str | int | None) -> Scene:

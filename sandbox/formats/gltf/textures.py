@@ -8,7 +8,8 @@ import numpy as np
 from sandbox.errors import InputError
 from sandbox.formats.gltf.document import Document, is_data
 from sandbox.formats.gltf.entry import Entry
-from sandbox.formats.images import read_pixels
+from sandbox.formats.images import check_texels, read_pixels
+from sandbox.limits import LimitError
 from sandbox.scene.material import Texture, Wrap
 
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -24,7 +25,8 @@ class Textures:
         self._textures = document.root.children("textures")
         self._images = document.root.children("images")
         self._samplers = document.root.children("samplers")
-        self._decoded: dict[str, np.ndarray | str] = {}
+        self._decoded: dict[str | Entry, np.ndarray | str] = {}
+        self._check_sizes()
 
     def read(self, reference: Entry, mesh_uv_set: int) -> Texture | None:
         """The texture of a material's slot; None, with a note, when its image cannot be had."""
@@ -52,22 +54,43 @@ class Textures:
 
     def _pixels(self, image: Entry) -> np.ndarray | str:
         """Or why it has none."""
-        document = self._document
-        view = None if "uri" in image else image.follow("bufferView", document.views)
-        key = f"uri {image.text('uri')}" if view is None else view.place
-        if key not in self._decoded:
-            embedded = None if view is None else bytes(document.view_bytes(view))
+        source = self._source(image)
+        if source not in self._decoded:
             try:
-                data = document.uri_bytes(image) if embedded is None else embedded
-                self._decoded[key] = read_pixels(data, f"{image.place} ({_image_name(image)})")
+                self._decoded[source] = read_pixels(self._bytes(image), _label(image))
             except InputError as error:
-                self._decoded[key] = str(error)
-        return self._decoded[key]
+                self._decoded[source] = str(error)
+        return self._decoded[source]
+
+    def _check_sizes(self) -> None:
+        """From their headers, before any is decoded."""
+        files: dict[str | Entry, tuple[str, bytes]] = {}
+        for image in self._images:
+            try:
+                if (source := self._source(image)) not in files:
+                    files[source] = _label(image), self._bytes(image)
+                    self._document.unpacking(len(files[source][1]), image)
+            except LimitError:
+                raise
+            except InputError:  # named if a material uses it
+                continue
+        check_texels(dict(files.values()), "the file")
+
+    def _source(self, image: Entry) -> str | Entry:
+        return image.text("uri") if "uri" in image else image.follow("bufferView", self._document.views)
+
+    def _bytes(self, image: Entry) -> bytes:
+        source, document = self._source(image), self._document
+        return bytes(document.view_bytes(source)) if isinstance(source, Entry) else document.uri_bytes(image)
 
 
 def uv_set(reference: Entry) -> int:
     """The n of the TEXCOORD_n that a material's slot reads."""
     return reference.extension("KHR_texture_transform").integer("texCoord", reference.integer("texCoord", 0))
+
+
+def _label(image: Entry) -> str:
+    return f"{image.place} ({_image_name(image)})"
 
 
 def _image_name(image: Entry) -> str:
