@@ -54,7 +54,11 @@ class Definition:
         for word in words:
             if not is_number(word):
                 raise InputError(f"{self.place(keyword)}: {quoted(word)} is not a finite number")
-        return [max(-LARGEST_NUMBER, min(float(word), LARGEST_NUMBER)) for word in words]
+        return [to_number(word) for word in words]
+
+
+def to_number(word: str) -> float:
+    return max(-LARGEST_NUMBER, min(float(word), LARGEST_NUMBER))
 
 
 def is_number(word: str) -> bool:

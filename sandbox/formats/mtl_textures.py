@@ -12,7 +12,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats.images import check_texels, read_pixels
-from sandbox.formats.mtl_definition import Definition, is_number
+from sandbox.formats.mtl_definition import Definition, is_number, to_number
 from sandbox.formats.obj_text import quoted
 from sandbox.formats.references import find_file
 from sandbox.scene.material import Texture, Wrap
@@ -108,7 +108,7 @@ def _split_options(
         elif option in _NUMBER_OPTIONS:
             values = numbers[option] = []
             while left and len(values) < _NUMBER_OPTIONS[option] and is_number(left[0][0]):
-                values.append(float(left.popleft()[0]))
+                values.append(to_number(left.popleft()[0]))
             if not values:
                 raise InputError(f"{definition.place(keyword)}: {option} needs a number in {quoted(text)}")
         else:

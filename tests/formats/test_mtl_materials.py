@@ -240,3 +240,8 @@ def test_the_cornell_boxes_agree_with_their_glbs(assets, name):
         theirs = from_glb[ours.name]
         assert (ours.transmission, ours.roughness) == (theirs.transmission, theirs.roughness)
         assert (ours.specular if theirs.metallic else ours.diffuse) == pytest.approx(theirs.diffuse)
+
+
+def test_huge_options_stay_within_float32(read):
+    material = read("bump -bm 1e308 -s -1e308 normals.png")
+    assert (material.normal_scale, material.normal_texture.uv_transform[0]) == (1e30, -1e30)
