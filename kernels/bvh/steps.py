@@ -28,12 +28,12 @@ from kernels.bvh.rays import MISS, Rays, World
 from kernels.core.geometry import BAKED
 from kernels.core.lanes import LocalArray, as_float, as_int, assign, lane_bits, lane_of, top_bit
 from kernels.core.levels import takes_second
-from kernels.core.materials import MASKED, MAX_TRIANGLES, ONE_SIDED, is_solid
+from kernels.core.materials import GLASS, MASKED, MAX_TRIANGLES, ONE_SIDED, flags_of, is_solid
 from kernels.launch import func
 from kernels.runtime import FAR, Static, Wide, device, ti
 
 
-def new_ray(any_hit: bool) -> Wide:
+def new_ray(any_hit: bool, crosses_glass: bool) -> Wide:
     """Names for all that a ray carries. Taichi's own structs do not survive in a `simd_kernel`."""
     variable = ti.lang.impl.expr_init
     triples = ("origin", "shear", "inverse", "near_shift", "far_shift")
@@ -46,8 +46,24 @@ def new_ray(any_hit: bool) -> Wide:
         near_row=[variable(0) for _ in range(3)],
         links=LocalArray(depth),
         distances=LocalArray(1 if any_hit else depth, ti.f32),
+        crosses_glass=crosses_glass,
+        pane=_new_pane() if crosses_glass else None,
         _data_oriented=True,  # so that assignment in a kernel does not copy it
     )
+
+
+def _new_pane() -> Wide:
+    """The nearest glass beyond the distance `after`, and whether there is `more` beyond that."""
+    starts = {
+        "after": 0.0,
+        "distance": FAR,
+        "u": 0.0,
+        "v": 0.0,
+        "triangle": MISS,
+        "instance": BAKED,
+        "more": 0,
+    }
+    return SimpleNamespace(**{name: ti.lang.impl.expr_init(value) for name, value in starts.items()})
 
 
 def _dot(a: Wide, b: Wide) -> Wide:
@@ -61,6 +77,10 @@ def _most(a: Wide, b: Wide) -> Wide:
 
 def _least(a: Wide, b: Wide) -> Wide:
     return ti.min(a, b) if device.gpu else ti.select(a < b, a, b)
+
+
+def _is_earlier(triangle: Wide, instance: Wide, other_triangle: Wide, other_instance: Wide) -> Wide:
+    return (triangle < other_triangle) | ((triangle == other_triangle) & (instance < other_instance))
 
 
 @func
@@ -242,8 +262,7 @@ def _offer(
     )
     if within & (t > 0) & (t <= ray.distance):
         triangle = number & (MAX_TRIANGLES - 1)
-        earlier = (triangle < ray.triangle) | ((triangle == ray.triangle) & (ray.instance < ray.hit_instance))
-        accept = (t < ray.distance) | earlier
+        accept = (t < ray.distance) | _is_earlier(triangle, ray.instance, ray.triangle, ray.hit_instance)
         if (number & ONE_SIDED) * from_camera:
             accept &= (whole < 0) ^ (ray.shear[2] < 0)  # its front is seen
         if rays.has_skips:
@@ -257,9 +276,25 @@ def _offer(
         if number & MASKED:
             if accept:
                 accept = is_solid(world.geometry, world.materials, triangle, u, v, ray.seed + ray.instance)
+        if ti.static(ray.crosses_glass):
+            if accept and flags_of(world.materials, world.geometry.triangles[triangle][3]) & GLASS:
+                accept = False
+                _offer_pane(ray, t, u, v, triangle)
         if accept:
             ray.distance, ray.u, ray.v = t, u, v
             ray.triangle, ray.hit_instance = triangle, ray.instance
+
+
+@func
+def _offer_pane(ray: Static, t: float, u: float, v: float, triangle: int) -> None:
+    """Of faces at one distance, as at a shared edge, only one counts."""
+    if t > ray.pane.after:
+        if (ray.pane.triangle != MISS) & (t != ray.pane.distance):
+            ray.pane.more = 1
+        earlier = _is_earlier(triangle, ray.instance, ray.pane.triangle, ray.pane.instance)
+        if (t < ray.pane.distance) | ((t == ray.pane.distance) & earlier):
+            ray.pane.distance, ray.pane.u, ray.pane.v = t, u, v
+            ray.pane.triangle, ray.pane.instance = triangle, ray.instance
 
 
 @func

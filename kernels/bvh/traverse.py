@@ -12,7 +12,13 @@ from kernels.runtime import Static, device, ti, vec4
 @func
 def _trace(world: World, rays: Rays, i: int, from_camera: int, any_hit: Static) -> Static:
     """A ray's final state. Counts that the caller does not read are compiled away."""
-    ray = steps.new_ray(any_hit)
+    ray = steps.new_ray(any_hit, False)
+    _walk(world, rays, i, ray, from_camera, any_hit)
+    return ray
+
+
+@func
+def _walk(world: World, rays: Rays, i: int, ray: Static, from_camera: int, any_hit: Static) -> None:
     steps.start(world, ray, rays.origins[i], rays.directions[i], any_hit)
     while ray.link != NOTHING:
         while ray.link >= 0:
@@ -21,7 +27,6 @@ def _trace(world: World, rays: Rays, i: int, from_camera: int, any_hit: Static) 
             steps.visit_leaf(world, rays, i, ray, from_camera, any_hit)
         if (ray.link < 0) & (ray.link != NOTHING):
             steps.change_space(world, ray, rays.origins[i], rays.directions[i], any_hit)
-    return ray
 
 
 @func
@@ -71,6 +76,29 @@ def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
             ray = _trace(world, rays, i, 0, True)
             met = ti.select(ray.triangle != MISS, blocker(ray.hit_instance, ray.triangle), 0)
         blocked[i] = met
+
+
+@simd_kernel
+def trace_panes(world: World, rays: Rays, count: int, crossed: int, blocked: Array, panes: Hits) -> None:
+    """As `trace_any`, but glass blocks nothing. Each call puts a ray's next face of glass in `panes`.
+
+    The distance of the last is negated. Once some have been `crossed`, `blocked` keeps what it has.
+    """
+    _list_live(rays, count)
+    for i in range(ti.select(crossed, 0, count)):
+        blocked[i] = NO_RAY
+    ti.loop_config(block_dim=128)
+    for turn in range(_turns(rays, count)):
+        i = _place(rays, turn)
+        if rays.origins[i][3] > 0:
+            ray = steps.new_ray(True, True)
+            if crossed:
+                ray.pane.after = panes.places[i][0]
+            _walk(world, rays, i, ray, 0, True)
+            blocked[i] = ti.select(ray.triangle != MISS, blocker(ray.hit_instance, ray.triangle), 0)
+            distance = ti.select(ray.pane.more, ray.pane.distance, -ray.pane.distance)
+            panes.places[i] = vec4(distance, ray.pane.u, ray.pane.v, as_float(ray.pane.triangle))
+            panes.instances[i] = ray.pane.instance
 
 
 @simd_kernel

@@ -3,6 +3,7 @@
 GGX has height-correlated Smith shadowing and Schlick's Fresnel. What it loses to single scattering is put
 back (Turquin, "Practical multiple scattering compensation for microfacet models"), and the diffuse part
 gets what the highlight leaves, so a white surface reflects all light. That makes it not quite reciprocal.
+This is the opaque part of a surface; `glass` is the rest.
 """
 
 from functools import cache
@@ -27,20 +28,28 @@ _LEAST_COSINE, _LEAST_ALPHA = 1e-3, 1e-3
 
 
 @func
+def above_horizon(view: Vec3) -> Vec3:
+    """A view from below a bent normal's horizon is taken to graze it."""
+    return vec3(view[0], view[1], ti.max(view[2], _LEAST_COSINE)).normalized()
+
+
+@func
 def make_brdf(table: Array, surface: Wide, view: Vec3) -> Wide:
-    """`view` points at the viewer. One below a bent normal's horizon is taken to graze it."""
-    brdf = Brdf(diffuse=surface.albedo, albedo=surface.albedo)
+    """`view` points at the viewer."""
+    opaque = 1 - surface.transmission
+    brdf = Brdf(diffuse=opaque * surface.albedo, albedo=opaque * surface.albedo)
     strongest = ti.max(surface.specular[0], surface.specular[1], surface.specular[2])
     if strongest + surface.metallic > 0:
-        brdf.view = vec3(view[0], view[1], ti.max(view[2], _LEAST_COSINE)).normalized()
+        brdf.view = above_horizon(view)
         brdf.alpha = ti.max(surface.roughness * surface.roughness, _LEAST_ALPHA)
-        parts = _look_up(table, brdf.view[2], surface.roughness)
+        parts = ggx_albedo(table, brdf.view[2], surface.roughness)
         lost = 1 / (parts[0] + parts[1]) - 1
         coat_gain, metal_gain = 1 + surface.specular * lost, 1 + surface.albedo * lost
         coat_grazing = ti.min(50 * strongest, 1.0)  # so that the highlight fades out with its colour
         coat = (surface.specular * parts[0] + coat_grazing * parts[1]) * coat_gain
         plain, metal = 1 - surface.metallic, surface.metallic
         brdf.diffuse *= plain * ti.max(1 - ti.max(coat[0], coat[1], coat[2]), 0.0)
+        plain *= opaque
         brdf.facing = plain * surface.specular * coat_gain + metal * surface.albedo * metal_gain
         brdf.grazing = plain * coat_grazing * coat_gain + metal * metal_gain
         glossy = brdf.facing * parts[0] + brdf.grazing * parts[1]
@@ -51,7 +60,7 @@ def make_brdf(table: Array, surface: Wide, view: Vec3) -> Wide:
 
 
 @func
-def _look_up(table: Array, cosine: float, roughness: float) -> Vec2:
+def ggx_albedo(table: Array, cosine: float, roughness: float) -> Vec2:
     x, y = ti.sqrt(cosine) * (_STEPS - 1), roughness * (_STEPS - 1)
     column, row = ti.min(int(x), _STEPS - 2), ti.min(int(y), _STEPS - 2)
     at, right, down = row * _STEPS + column, x - column, y - row
@@ -60,9 +69,8 @@ def _look_up(table: Array, cosine: float, roughness: float) -> Vec2:
 
 
 @func
-def _ggx(view: Vec3, light: Vec3, alpha: float) -> Vec3:
+def ggx(view: Vec3, light: Vec3, half: Vec3, alpha: float) -> Vec3:
     """The density of `_sample_ggx`, the weight of such a sample before Fresnel, and Schlick's share."""
-    half = (view + light).normalized()
     square = alpha * alpha
     spread = half[0] * half[0] + half[1] * half[1] + square * half[2] * half[2]
     view_root = ti.sqrt(square + (1 - square) * view[2] * view[2])
@@ -74,12 +82,17 @@ def _ggx(view: Vec3, light: Vec3, alpha: float) -> Vec3:
 
 
 @func
-def _sample_ggx(view: Vec3, alpha: float, circle: Vec2, u: float) -> Vec3:
-    """Mirror the view in a visible normal (Dupuy and Benyoub, https://arxiv.org/abs/2306.05044)."""
+def visible_normal(view: Vec3, alpha: float, circle: Vec2, u: float) -> Vec3:
+    """After Dupuy and Benyoub, https://arxiv.org/abs/2306.05044."""
     stretched = vec3(alpha * view[0], alpha * view[1], view[2]).normalized()
     z = (1 - u) * (1 + stretched[2]) - stretched[2]
     half = vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * circle, z) + stretched
-    half = vec3(alpha * half[0], alpha * half[1], ti.max(half[2], 1e-9)).normalized()
+    return vec3(alpha * half[0], alpha * half[1], ti.max(half[2], 1e-9)).normalized()
+
+
+@func
+def _sample_ggx(view: Vec3, alpha: float, circle: Vec2, u: float) -> Vec3:
+    half = visible_normal(view, alpha, circle, u)
     return 2 * half.dot(view) * half - view
 
 
@@ -90,9 +103,9 @@ def evaluate(brdf: Wide, light: Vec3) -> tuple[Vec3, float]:
     if light[2] > 0:
         value, density = brdf.diffuse * (light[2] / PI), (1 - brdf.glossy_share) * (light[2] / PI)
         if brdf.glossy_share > 0:
-            ggx = _ggx(brdf.view, light, brdf.alpha)
-            value += ggx[0] * ggx[1] * (brdf.facing + ggx[2] * (brdf.grazing - brdf.facing))
-            density += brdf.glossy_share * ggx[0]
+            lobe = ggx(brdf.view, light, (brdf.view + light).normalized(), brdf.alpha)
+            value += lobe[0] * lobe[1] * (brdf.facing + lobe[2] * (brdf.grazing - brdf.facing))
+            density += brdf.glossy_share * lobe[0]
     return value, density
 
 
@@ -126,6 +139,6 @@ def _integrate(table: Array, samples: int) -> None:
             turn = i * 0.618034
             light = _sample_ggx(view, alpha, on_circle(turn - ti.floor(turn)), (i + 0.5) / samples)
             if light[2] > 0:
-                ggx = _ggx(view, light, alpha)
-                total += ggx[1] * vec2(1 - ggx[2], ggx[2])
+                lobe = ggx(view, light, (view + light).normalized(), alpha)
+                total += lobe[1] * vec2(1 - lobe[2], lobe[2])
         table[cell] = total / samples

@@ -18,6 +18,7 @@ class Geometry:
     colours: Array
     has_normals: int
     has_uvs: int
+    second_uvs: int  # where the second set starts in `uvs`; 0 if there is only one
     has_colours: int
     transforms: Array  # three rows for each instance, mesh to world
 
@@ -35,9 +36,10 @@ def to_world(transforms: Array, instance: int, point: Vec3) -> Vec3:
 
 
 @func
-def corner_uvs(geometry: Geometry, corners: Vec4) -> tuple[Vec2, Vec2, Vec2]:
+def corner_uvs(geometry: Geometry, corners: Vec4, uv_set: int) -> tuple[Vec2, Vec2, Vec2]:
     a, b, c = vec2(0.0), vec2(0.0), vec2(0.0)
     if geometry.has_uvs:
+        corners += uv_set * geometry.second_uvs
         a, b, c = geometry.uvs[corners[0]], geometry.uvs[corners[1]], geometry.uvs[corners[2]]
     return a, b, c
 

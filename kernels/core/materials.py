@@ -5,23 +5,26 @@ from dataclasses import dataclass
 from kernels.arrays import Array
 from kernels.core.geometry import Geometry, corner_uvs, vertex_colour
 from kernels.core.random import mix, unit
-from kernels.core.textures import NO_TEXTURE, Textures, sample_level
+from kernels.core.textures import NO_TEXTURE, Textures, sample_level, uv_set
 from kernels.launch import func
-from kernels.runtime import Vec3, ti, vec3
+from kernels.runtime import Vec3, Vec4, ti, vec3
 
 # The columns of `Materials.values`.
 DIFFUSE, EMISSION, SPECULAR = 0, 3, 6
 ROUGHNESS, METALLIC, OPACITY, CUTOFF, SUBSURFACE, NORMAL_SCALE, OCCLUSION_STRENGTH = range(9, 16)
-VALUES = 16
+TRANSMISSION, IOR = 16, 17
+VALUES = 18
 BLEND = -1.0  # as a cutoff: draw a new one for each sample
 
 # The columns of `Materials.slots`: textures, then flags.
-DIFFUSE_MAP, EMISSION_MAP, METAL_ROUGH_MAP, NORMAL_MAP, OCCLUSION_MAP, OPACITY_MAP, FLAGS = range(7)
+DIFFUSE_MAP, EMISSION_MAP, METAL_ROUGH_MAP, NORMAL_MAP, OCCLUSION_MAP, TRANSMISSION_MAP = range(6)
+OPACITY_MAP, FLAGS = 6, 7
 SLOTS = 8
 
 # Flags. They lie above a triangle's number, so that a BVH leaf can carry both in one word.
 MASKED, ONE_SIDED, TEXTURED = 1 << 28, 1 << 29, 1 << 30
 MAX_TRIANGLES = MASKED
+GLASS, SOLID, UNLIT = 1, 2, 4  # and those that no leaf carries
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Materials:
     values: Array
     slots: Array
     textures: Textures
+    has_glass: int
+    has_mirrors: int
 
 
 @func
@@ -43,17 +48,23 @@ def flags_of(materials: Materials, material: int) -> int:
 
 
 @func
+def finest_texel(
+    geometry: Geometry, materials: Materials, corners: Vec4, texture: int, u: float, v: float
+) -> Vec4:
+    a, b, c = corner_uvs(geometry, corners, uv_set(materials.textures, texture))
+    return sample_level(materials.textures, texture, (1 - u - v) * a + u * b + v * c, 0)
+
+
+@func
 def is_solid(geometry: Geometry, materials: Materials, triangle: int, u: float, v: float, seed: int) -> int:
     """The alpha test. It reads the finest level, so that distant leaves keep their cover."""
     corners = geometry.triangles[triangle]
     material = corners[3]
-    a, b, c = corner_uvs(geometry, corners)
-    uv = (1 - u - v) * a + u * b + v * c
     alpha = materials.values[material * VALUES + OPACITY] * vertex_colour(geometry, corners, u, v)[3]
     for own_map in range(2):
         texture = materials.slots[material * SLOTS + ti.select(own_map, OPACITY_MAP, DIFFUSE_MAP)]
         if texture != NO_TEXTURE:
-            texel = sample_level(materials.textures, texture, uv, 0)
+            texel = finest_texel(geometry, materials, corners, texture, u, v)
             alpha *= ti.select(own_map, texel[0], texel[3])
     cutoff = materials.values[material * VALUES + CUTOFF]
     if cutoff == BLEND:

@@ -3,7 +3,7 @@
 from kernels.core import materials as table
 from kernels.core.geometry import BAKED, Geometry, corner_uvs, vertex_colour, world_corners
 from kernels.core.materials import Materials, colour_of, flags_of
-from kernels.core.textures import NO_TEXTURE, sample_texture, uv_step
+from kernels.core.textures import NO_TEXTURE, sample_texture, uv_set, uv_step
 from kernels.core.vectors import unit_or
 from kernels.launch import func
 from kernels.runtime import Vec3, Vec4, Wide, ti, vec3
@@ -19,7 +19,28 @@ Surface = ti.types.struct(
     metallic=float,
     occlusion=float,
     subsurface=float,
+    unlit=int,  # true if `emission` is its colour, to be shown as it is
+    transmission=float,
+    ior=float,  # of the far side, over that of the side that is seen
+    solid=int,
+    gap=float,  # of `origin`
 )
+
+# A surface that shows a picture, not a sheen, is at most this rough, and reflects or passes at least so much.
+SHARP_ROUGHNESS, SHARP_SHARE = 0.105, 0.5
+
+
+@func
+def is_sharp(s: Wide) -> int:
+    """Whether it is a mirror or clear glass."""
+    share = ti.max(s.metallic, s.transmission, s.specular.max())
+    return s.roughness <= SHARP_ROUGHNESS and share > SHARP_SHARE
+
+
+@func
+def far_side(s: Wide) -> Vec3:
+    """Where rays start that pass through. The third gap is for the rounding of `origin`."""
+    return s.origin - 3 * s.gap * s.face
 
 
 @func
@@ -101,7 +122,13 @@ def surface_at(
         metallic=values[row + table.METALLIC],
         occlusion=1.0,
         subsurface=values[row + table.SUBSURFACE],
+        gap=gap,
     )
+    if flags & table.GLASS:
+        s.transmission, s.ior = values[row + table.TRANSMISSION], values[row + table.IOR]
+        s.solid = (flags & table.SOLID) != 0
+        if s.solid and side < 0:
+            s.ior = 1 / s.ior
     if (flags & table.ONE_SIDED) and side < 0:
         s.emission = vec3(0.0)
     if geometry.has_normals:
@@ -111,20 +138,14 @@ def surface_at(
         s.normal *= ti.select(s.normal.dot(front) < 0, -1.0, 1.0)
 
     if flags & table.TEXTURED:
-        uv, uv_b, uv_c = corner_uvs(geometry, corners)
-        uv_u, uv_v = uv_b - uv, uv_c - uv
-        uv += u * uv_u + v * uv_v
-        footprint = (
-            width
-            * width
-            * ti.abs(uv_u[0] * uv_v[1] - uv_u[1] * uv_v[0])
-            / area
-            / ti.max(ti.abs(facing), 0.01)
-        )
+        spread = width * width / area / ti.max(ti.abs(facing), 0.01)
         for slot in range(table.OPACITY_MAP):
             texture = materials.slots[material * table.SLOTS + slot]
             if texture != NO_TEXTURE:
-                texel = sample_texture(materials.textures, texture, uv, footprint)
+                uv, uv_b, uv_c = corner_uvs(geometry, corners, uv_set(materials.textures, texture))
+                uv_u, uv_v = uv_b - uv, uv_c - uv
+                footprint = spread * ti.abs(uv_u[0] * uv_v[1] - uv_u[1] * uv_v[0])
+                texel = sample_texture(materials.textures, texture, uv + (u * uv_u + v * uv_v), footprint)
                 if slot == table.DIFFUSE_MAP:
                     s.albedo *= texel.xyz
                 elif slot == table.EMISSION_MAP:
@@ -134,6 +155,8 @@ def surface_at(
                     s.metallic *= texel[2]
                 elif slot == table.OCCLUSION_MAP:
                     s.occlusion += values[row + table.OCCLUSION_STRENGTH] * (texel[0] - 1)
+                elif slot == table.TRANSMISSION_MAP:
+                    s.transmission *= texel[0]
                 else:
                     first, second = (
                         uv_step(materials.textures, texture, uv_u),
@@ -143,6 +166,8 @@ def surface_at(
                     right = turn * (second[1] * along_u - first[1] * along_v)
                     top = turn * (second[0] * along_u - first[0] * along_v)  # v runs down the image
                     s.normal = _bend(s.normal, right, top, texel.xyz, values[row + table.NORMAL_SCALE])
+    if flags & table.UNLIT:
+        s.unlit, s.emission, s.albedo = 1, s.albedo, vec3(0.0)
     s.normal *= side
     return s
 

@@ -10,8 +10,8 @@ REPEAT, CLAMP, MIRROR = range(3)
 NO_TEXTURE = -1
 
 # The columns of `Textures.table`. Where each level's texels begin follows from LEVEL_STARTS on.
-WIDTH, HEIGHT, LEVELS, WRAP_U, WRAP_V, NEAREST, SRGB, LEVEL_STARTS = range(8)
-COLUMNS = 24
+WIDTH, HEIGHT, LEVELS, WRAP_U, WRAP_V, NEAREST, SRGB, UV_SET, LEVEL_STARTS = range(9)
+COLUMNS = 25
 
 
 @dataclass
@@ -85,6 +85,11 @@ def sample_texture(textures: Textures, texture: int, uv: Vec2, footprint: float)
     for tap in range(finer, finer + ti.select(level > finer, 2, 1)):
         value += (1 - ti.abs(level - tap)) * sample_level(textures, texture, uv, tap)
     return value
+
+
+@func
+def uv_set(textures: Textures, texture: int) -> int:
+    return textures.table[texture * COLUMNS + UV_SET]
 
 
 @func

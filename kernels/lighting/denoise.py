@@ -8,12 +8,13 @@ and nor has that of a few point lights.
 from dataclasses import dataclass
 
 from kernels.arrays import Array
+from kernels.core.surface import is_sharp
 from kernels.core.vectors import luminance
 from kernels.launch import func, kernel, simd_kernel
 from kernels.lighting import film as parts
 from kernels.lighting.film import Film
-from kernels.raster.gbuffer import GBuffer
-from kernels.raster.packing import unpack_motion
+from kernels.raster.gbuffer import GBuffer, read_surface
+from kernels.raster.packing import unpack_depth, unpack_motion
 from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec3, vec4
 
 # For each level, the squared difference that is taken for noise, in variances: for light from emitters, whose
@@ -55,7 +56,15 @@ class Denoiser:
         _demodulate(film, samples, self._now, fresh)
         if self._has_past:
             _reproject(
-                film.width, film.height, gbuffer, eye_motion, self._now, self._past, past, self._carried
+                film.width,
+                film.height,
+                film.looks_beyond,
+                gbuffer,
+                eye_motion,
+                self._now,
+                self._past,
+                past,
+                self._carried,
             )
         result = self._past.signal if self._history > 1 else past
         _blend(
@@ -132,6 +141,7 @@ def _demodulate(film: Film, samples: int, now: Layer, fresh: Array) -> None:
 def _reproject(
     width: int,
     height: int,
+    looks_beyond: int,
     gbuffer: GBuffer,
     eye_motion: Vec3,
     now: Layer,
@@ -157,7 +167,14 @@ def _reproject(
                     frames += weight * past.frames[there]
                     total += weight
         found[pixel] = signal / ti.max(total, 1e-6)
-        carried[pixel] = ti.select(total > 0.01, frames / ti.max(total, 1e-6), 0.0)
+        frames = ti.select(total > 0.01, frames / ti.max(total, 1e-6), 0.0)
+        if looks_beyond and frames > 0:
+            # What a mirror or glass shows slides over it. Keep the frames in which that is a pixel or so.
+            s = read_surface(gbuffer, pixel)
+            if is_sharp(s):
+                slide = eye_motion.norm() * height / ti.max(unpack_depth(gbuffer.words[pixel]), 1e-20)
+                frames = ti.min(frames, ti.floor(2 / ti.max(slide, 1e-3)))
+        carried[pixel] = frames
 
 
 @simd_kernel

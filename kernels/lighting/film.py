@@ -8,7 +8,8 @@ from kernels.launch import kernel
 from kernels.runtime import vec3
 
 # The parts of the light. SEEN is what the visible surface emits, or the sky behind. The next three are
-# what it reflects straight from the sun, from emitters and lamps, and from the sky.
+# what it reflects straight from the sun, from emitters and lamps, and from the sky. The denoiser sorts
+# light by its noise, so the sun's beyond glass counts as FROM_LAMPS, and caustics as FROM_SKY.
 SEEN, FROM_SUN, FROM_LAMPS, FROM_SKY, BOUNCED = range(5)
 PARTS = 5
 # The guides. POSITION is from the eye.
@@ -31,6 +32,7 @@ class Film:
     moments: Array
     lamp_stamp: int = 0  # of the `Lamps` that lit it
     has_clean_lamps: int = False  # true if FROM_LAMPS has no noise
+    looks_beyond: int = False  # true if sharp pixels' guides are of what they show
 
     @classmethod
     def of_size(cls, width: int, height: int) -> "Film":

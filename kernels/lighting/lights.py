@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.core import materials as table
-from kernels.core.geometry import Geometry, corner_uvs, world_corners
+from kernels.core.geometry import Geometry, world_corners
 from kernels.core.lanes import last_not_above
-from kernels.core.materials import Materials, colour_of, flags_of, is_solid
+from kernels.core.materials import Materials, colour_of, finest_texel, flags_of, is_solid
 from kernels.core.random import unit
 from kernels.core.surface import clearance, handedness
-from kernels.core.textures import NO_TEXTURE, sample_level
+from kernels.core.textures import NO_TEXTURE
 from kernels.core.vectors import PI, on_circle, unit_or
 from kernels.launch import func
 from kernels.lighting.lamps import Lamps
@@ -144,10 +144,7 @@ def sample_emitter(
         radiance = colour_of(materials, material, table.EMISSION)
         texture = materials.slots[material * table.SLOTS + table.EMISSION_MAP]
         if texture != NO_TEXTURE:
-            uv_a, uv_b, uv_c = corner_uvs(geometry, corners)
-            radiance *= sample_level(
-                materials.textures, texture, (1 - u - v) * uv_a + u * uv_b + v * uv_c, 0
-            ).xyz
+            radiance *= finest_texel(geometry, materials, corners, texture, u, v).xyz
         distance = reach.norm()
         density = emitter_density(emitters, material, distance, ti.abs(height) / distance)
         result = LightSample(
@@ -169,6 +166,11 @@ def sample_emitter(
 def emitter_density(emitters: Emitters, material: int, distance: float, cosine: float) -> float:
     """Over solid angle."""
     return ti.min(emitters.densities[material] * distance * distance / ti.max(cosine, 1e-9), FAR)
+
+
+@func
+def shown_emission(lights: Lights, surface: Wide) -> Vec3:
+    return surface.emission * ti.select(surface.unlit, 1.0, lights.emission)
 
 
 @func

@@ -7,20 +7,24 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh.rays import Hits, Rays, World
-from kernels.bvh.traverse import trace_any, trace_closest
+from kernels.bvh.traverse import trace_any, trace_closest, trace_panes
 from kernels.core.brdf import albedo_table
+from kernels.core.materials import Materials
 from kernels.core.random import reversed_index
 from kernels.core.view import View
 from kernels.lighting import lights as kinds
 from kernels.lighting import paths as steps
+from kernels.lighting.batch import KIND_BITS, MAX_PASSES, Paths, Stage, Step
 from kernels.lighting.film import PARTS, Film
+from kernels.lighting.guides import follow_view
 from kernels.lighting.lamps import MAX_RAYS
 from kernels.lighting.lights import Lights
+from kernels.lighting.panes import cross_panes
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
 
 # Told of the paths once their shadow rays (True) or their BRDF's rays (False) have been traced.
-Watch = Callable[[steps.Paths, steps.Step, bool], None]
+Watch = Callable[[Paths, Step, bool], None]
 
 
 class PathTracer:
@@ -28,7 +32,7 @@ class PathTracer:
 
     def __init__(self, pixels: int) -> None:
         self.band = min(pixels, device.pick(cpu=2**14 * device.threads, gpu=2**21))
-        self._paths = _new_paths(0, 0)
+        self._paths, self._live = _new_paths(0, 0), Array(1, np.int32)
 
     def __call__(
         self,
@@ -42,16 +46,19 @@ class PathTracer:
         sample: int,
     ) -> None:
         """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears it."""
-        lamps, glows = lights.lamps, kinds.EMITTER in sampled_kinds(lights, 0)
-        film.lamp_stamp = lamps.stamp
-        film.has_clean_lamps = lamps.are_points and 0 < lamps.count <= MAX_RAYS and not glows
+        lamps, materials = lights.lamps, world.materials
+        is_noisy = kinds.EMITTER in sampled_kinds(lights, 0) or materials.has_glass
+        film.has_clean_lamps = lamps.are_points and 0 < lamps.count <= MAX_RAYS and not is_noisy
+        film.lamp_stamp, film.looks_beyond = lamps.stamp, _has_journeys(materials) and gbuffer is not None
         for first in range(0, film.pixels, self.band):
             count = min(self.band, film.pixels - first)
-            step = steps.Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
+            step = Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
             self.follow(world, lights, view, gbuffer, film, bounces, step)
+            if gbuffer and film.looks_beyond:
+                self._follow_view(world, lights, view, gbuffer, film, step)
             steps.expose(self._paths, step, film)
 
-    def paths(self, lights: Lights) -> steps.Paths:
+    def paths(self, lights: Lights) -> Paths:
         """The buffers, with room for these lights' shadow rays."""
         slots = len(sampled_kinds(lights, 0)) + 1
         if self._paths.blocked.length < self.band * slots:
@@ -59,16 +66,11 @@ class PathTracer:
         return self._paths
 
     def leave_gbuffer(
-        self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: steps.Step
+        self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step
     ) -> None:
         """Make a band's first rays."""
         paths = self.paths(lights)
-        # Only at the GBuffer can a ray leave one level of a surface and meet another.
-        skips = world.levels.full_triangles < world.geometry.triangles.length
-        for rays in (paths.rays, paths.shadow_rays):
-            rays.has_skips = skips
-            if skips and rays.skips.length == 0:
-                rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)
+        _allow_skips(world, paths)
         steps.start_at_gbuffer(_stage(world, lights), view, gbuffer, paths, step, film)
 
     def follow(
@@ -79,13 +81,15 @@ class PathTracer:
         gbuffer: GBuffer | None,
         film: Film,
         bounces: int,
-        step: steps.Step,
+        step: Step,
         watch: Watch = lambda paths, step, shadows: None,
     ) -> None:
         """Follow a band to its end, which leaves its light in the paths."""
         paths, stage, count = self.paths(lights), _stage(world, lights), step.count
+        has_glass = world.materials.has_glass
+        step.bounces, step.has_journeys = bounces, _has_journeys(world.materials)
         while step.goes_on:
-            _plan(step, lights, bounces)
+            _plan(step, lights, has_glass)
             if step.depth == 0 and gbuffer:
                 self.leave_gbuffer(world, lights, view, gbuffer, film, step)
             else:
@@ -97,31 +101,77 @@ class PathTracer:
                 paths.rays.has_skips = paths.shadow_rays.has_skips = False
                 steps.continue_from_hits(stage, view, paths, step, film)
             if step.slots:
-                trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
+                if has_glass:
+                    self._trace_through_glass(world, stage, view, step)
+                else:
+                    trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
                 watch(paths, step, True)
                 steps.take_offers(paths, step)
             step.depth += 1
-            if step.goes_on and step.depth % 8 == 0:  # asking stalls the GPU, so only now and then
-                steps.find_live(paths, count, paths.blocked)
-                step.goes_on = bool(paths.blocked.read(0, 1)[0])
+            # Asking stalls the GPU, so only now and then; but among glass nothing else ends the batch.
+            if step.goes_on and (has_glass or step.depth % 8 == 0):
+                steps.find_live(paths, count, self._live)
+                step.goes_on = self._any_live()
+
+    def _any_live(self) -> bool:
+        return bool(self._live.read()[0])
+
+    def _trace_through_glass(self, world: World, stage: Stage, view: View, step: Step) -> None:
+        paths = self._paths
+        if paths.panes.instances.length == 0:
+            paths.panes = Hits.of_size(paths.blocked.length)
+        for crossed in range(MAX_PASSES):
+            trace_panes(
+                world, paths.shadow_rays, step.slots * step.count, crossed, paths.blocked, paths.panes
+            )
+            cross_panes(stage, paths, step, view.footprint, crossed == MAX_PASSES - 1, self._live)
+            if not self._any_live():
+                break
+
+    def _follow_view(
+        self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step
+    ) -> None:
+        paths, stage = self._paths, _stage(world, lights)
+        _allow_skips(world, paths)
+        for depth in range(MAX_PASSES + 1):
+            follow_view(stage, view, gbuffer, paths, replace(step, depth=depth), film, self._live)
+            if not self._any_live():
+                break
+            trace_closest(world, paths.rays, step.count, False, paths.hits)
+            paths.rays.has_skips = False
 
 
-def _stage(world: World, lights: Lights) -> steps.Stage:
-    return steps.Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
+def _has_journeys(materials: Materials) -> bool:
+    return bool(materials.has_glass or materials.has_mirrors)
+
+
+def _allow_skips(world: World, paths: Paths) -> None:
+    """Only at the GBuffer can a ray leave one level of a surface and meet another."""
+    skips = world.levels.full_triangles < world.geometry.triangles.length
+    for rays in (paths.rays, paths.shadow_rays):
+        rays.has_skips = skips
+        if skips and rays.skips.length == 0:
+            rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)
+
+
+def _stage(world: World, lights: Lights) -> Stage:
+    return Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
 
 
 def _sparse_rays(count: int) -> Rays:
     return replace(Rays.of_size(count), is_sparse=device.gpu, live=Array(1 + count * device.gpu, np.int32))
 
 
-def _new_paths(band: int, slots: int) -> steps.Paths:
-    return steps.Paths(
+def _new_paths(band: int, slots: int) -> Paths:
+    return Paths(
         rays=_sparse_rays(band),
         hits=Hits.of_size(band),
         weights=Array.in_planes(band, width=4),
         widths=Array(band),
+        journeys=Array.in_planes(band, width=4),
         shadow_rays=_sparse_rays(band * slots),
         blocked=Array(band * slots, np.int32),
+        panes=Hits.of_size(0),
         offers=Array.in_planes(band * slots, width=3),
         light=Array.in_planes(band * PARTS, width=3),
         albedos=Array(band),
@@ -140,19 +190,21 @@ def sampled_kinds(lights: Lights, depth: int) -> list[int]:
     return [kind for kind, amount in amounts.items() if amount > 0] + lamps
 
 
-def most_rays(lights: Lights, bounces: int) -> int:
+def most_rays(materials: Materials, lights: Lights, bounces: int) -> int:
     """Of one path from the GBuffer."""
-    return sum(len(sampled_kinds(lights, depth)) + 1 for depth in range(bounces + 1))
+    surfaces = bounces + 1 + (MAX_PASSES + 1) * materials.has_glass
+    return sum(len(sampled_kinds(lights, depth)) + 1 for depth in range(surfaces))
 
 
-def _plan(step: steps.Step, lights: Lights, bounces: int) -> None:
-    """The last surface's ray needs its hit only if that could be an emitter; otherwise it is a shadow ray."""
-    sampled = sampled_kinds(lights, step.depth)
-    step.goes_on = step.depth < bounces + (kinds.EMITTER in sampled)
-    slots = sampled if step.depth <= bounces else []
+def _plan(step: Step, lights: Lights, has_glass: int) -> None:
+    """The last ray needs its hit only if that could be an emitter or glass; otherwise it is a shadow ray."""
+    sampled, bounces = sampled_kinds(lights, step.depth), step.bounces
+    # Among glass, each path counts its own bounces, and the batch goes on until all have ended.
+    step.goes_on = has_glass or step.depth < bounces + (kinds.EMITTER in sampled)
+    slots = sampled if has_glass or step.depth <= bounces else []
     sky = lights.sky
     beyond = (sky.width, *sky.zenith, *sky.horizon, *sky.ground) if lights.miss_is_sky else lights.miss
     if step.depth == bounces and not step.goes_on and any(beyond):
         slots = [*slots, kinds.ESCAPE]
     step.slots, step.lamp_slots = len(slots), slots.count(kinds.LAMP)
-    step.kinds = sum(kind << (steps.KIND_BITS * slot) for slot, kind in enumerate(slots))
+    step.kinds = sum(kind << (KIND_BITS * slot) for slot, kind in enumerate(slots))

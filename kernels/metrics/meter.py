@@ -9,9 +9,9 @@ from kernels.bvh.rays import World
 from kernels.bvh.traverse import count_work
 from kernels.core.random import reversed_index
 from kernels.core.view import View
+from kernels.lighting.batch import Paths, Step
 from kernels.lighting.film import Film
 from kernels.lighting.lights import Lights
-from kernels.lighting.paths import Paths, Step
 from kernels.lighting.tracer import PathTracer, most_rays
 from kernels.metrics import trails as trail
 from kernels.metrics.bias import BiasMeter
@@ -63,7 +63,7 @@ class Meter:
     def trace_reference(self, scenery: Scenery, resident: Resident) -> np.ndarray:
         """Gives the sums of `BiasMeter.light`."""
         self._scenery = s = scenery
-        length = min(most_rays(s.lights, s.bounces), trail.MAX_MARKS)
+        length = min(most_rays(resident.world.materials, s.lights, s.bounces), trail.MAX_MARKS)
         if self._trails.length != length:
             self._trails = Trails.of_size(0, 0)  # freed first
             self._trails = Trails.of_size(self._total, length)
@@ -92,10 +92,8 @@ class Meter:
         """Of the `reference`, `before` or `now`, with a sample for each seed. Good until the next call."""
         samples = {"reference": self._reference, "before": self._before, "now": self._now}[which]
         develop(self._reference, samples, self._first, self._film)
-        self._film.lamp_stamp, self._film.has_clean_lamps = (
-            self._first.lamp_stamp,
-            self._first.has_clean_lamps,
-        )
+        for fact in ("lamp_stamp", "has_clean_lamps", "looks_beyond"):
+            setattr(self._film, fact, getattr(self._first, fact))
         return self._film
 
     def plain_pass(self, world: World) -> None:
@@ -137,7 +135,7 @@ class Meter:
             nonlocal first_ray
             rays = numbers, paths, step, shadows, first_ray, trails
             if marks:
-                trail.mark_trails(resident.owners, *rays)
+                trail.mark_trails(resident.owners, world.materials.has_glass, *rays)
             elif checks:
                 trail.check_trails(resident.owners, world.residency, *rays, self._causes)
             first_ray += step.slots if shadows else 1

@@ -8,8 +8,8 @@ from kernels.arrays import Array
 from kernels.core.vectors import luminance
 from kernels.launch import func, kernel
 from kernels.lighting import film as parts
+from kernels.lighting.batch import Paths, Step
 from kernels.lighting.film import Film
-from kernels.lighting.paths import Paths, Step
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
 
 SUN, LAMPS, AMBIENT = 0, 3, 6  # where each colour starts in a path's light

@@ -15,14 +15,16 @@ from kernels.core.levels import FIRST, NO_SHAPE, SECOND, Residency
 from kernels.core.vectors import luminance
 from kernels.launch import func, kernel
 from kernels.lighting import lights as kinds
-from kernels.lighting.paths import Paths, Step, slot_kind
+from kernels.lighting.batch import Paths, Step, offer_part, slot_kind
+from kernels.lighting.film import FROM_SKY
 from kernels.metrics.samples import Samples, ambient_light
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_mask
 from kernels.runtime import ti, vec2
 
-# In place of a piece: the ray met nothing; it reached an emitter; the path outgrew its trail.
-NOTHING, EMITTER_SEEN, TOO_LONG = -1, -2, -3
+# In place of a piece: the ray met nothing; it reached an emitter; the path outgrew its trail, or a
+# shadow ray crossed glass, of any number of pieces.
+NOTHING, EMITTER_SEEN, UNTOLD = -1, -2, -3
 MAX_MARKS = 31
 
 
@@ -88,7 +90,7 @@ def choose_paths(
                 mark = trails.marks[ray * trails.paths + number]
                 if mark >= 0:
                     again |= ti.select(residency.traced[mark][FIRST] == NO_SHAPE, 1, 0)
-                elif mark == TOO_LONG or (mark == EMITTER_SEEN and lacks_emitters):
+                elif mark == UNTOLD or (mark == EMITTER_SEEN and lacks_emitters):
                     again = 1
             samples.traced[number] = again
             chosen += again
@@ -122,7 +124,14 @@ def _piece(owners: Owners, met: int) -> int:
 
 @kernel
 def mark_trails(
-    owners: Owners, numbers: Array, paths: Paths, step: Step, shadows: int, first_ray: int, trails: Trails
+    owners: Owners,
+    has_glass: int,
+    numbers: Array,
+    paths: Paths,
+    step: Step,
+    shadows: int,
+    first_ray: int,
+    trails: Trails,
 ) -> None:
     """The reference's rays of one step. `first_ray` counts those before them."""
     for i in range(step.count):
@@ -135,8 +144,11 @@ def mark_trails(
                 mark = _piece(owners, met)
                 if shadows and met == 0 and slot_kind(step, slot) == kinds.EMITTER:
                     mark = EMITTER_SEEN
+                if shadows and met == 0 and has_glass:
+                    pane = as_int(paths.panes.places[slot * step.count + i][3])
+                    mark = ti.select(pane == MISS, mark, UNTOLD)
                 ray = ti.min(first_ray + slot, MAX_MARKS - 1)
-                trails.marks[ray * trails.paths + number] = ti.select(ray == MAX_MARKS - 1, TOO_LONG, mark)
+                trails.marks[ray * trails.paths + number] = ti.select(ray == MAX_MARKS - 1, UNTOLD, mark)
 
 
 @kernel
@@ -184,8 +196,8 @@ def check_trails(
         for slot in range(ti.min(ti.select(shadows, step.slots, 1), MAX_MARKS - 1 - first_ray)):
             met = _outcome(paths, step, shadows, slot, i)
             if met != NO_RAY and suspects[0] == NOTHING:  # past a fork, the two have no ray in common
-                marked, kind = trails.marks[(first_ray + slot) * trails.paths + number], slot_kind(step, slot)
-                is_ambient = step.depth > 0 or kind == kinds.SKY_MAP or kind == kinds.ESCAPE
+                marked = trails.marks[(first_ray + slot) * trails.paths + number]
+                is_ambient = offer_part(paths, step, i, slot) >= FROM_SKY
                 if not shadows or (is_ambient and (met == 0) == (marked >= 0)):
                     culprit = _culprit(owners, residency, marked, _piece(owners, met))
                     if shadows:

@@ -39,6 +39,7 @@ class GBuffer:
     words: Array  # see `packing`
     anchors: Array  # where rays start, and the bits of the triangle's packed normal
     sources: Array  # of its draw, as in `DrawList`
+    glass: Array  # where the mask has GLASS: the transmission, the index, whether it is solid, and the gap
     has_shifts: int = False
     shifts: Array = field(default_factory=lambda: Array.in_planes(0, width=3))  # to where each point was
 
@@ -51,6 +52,7 @@ class GBufferPass:
             Array.in_planes(pixels, np.int32, width=8),
             Array.in_planes(pixels, width=4),
             Array.in_planes(pixels, np.int32, width=4),
+            Array.in_planes(pixels * materials.has_glass, width=4),
         )
 
     def __call__(self, view: View, previous: Projection, seed: int, past: Past | None = None) -> GBuffer:
@@ -68,6 +70,14 @@ class GBufferPass:
 def read_surface(gbuffer: GBuffer, pixel: int) -> Wide:
     surface, anchor = packing.unpack_surface(gbuffer.words[pixel]), gbuffer.anchors[pixel]
     surface.origin, surface.face = anchor.xyz, packing.unpack_direction(as_int(anchor[3]))
+    if packing.unpack_mask(gbuffer.words[pixel]) & packing.GLASS:
+        glass = gbuffer.glass[pixel]
+        surface.transmission, surface.ior, surface.solid, surface.gap = (
+            glass[0],
+            glass[1],
+            int(glass[2]),
+            glass[3],
+        )
     return surface
 
 
@@ -119,7 +129,10 @@ def _fill_gbuffer(
             )
             mask = packing.SURFACE | ti.select(flags_of(materials, corners[3]) & MASKED, packing.CUT_OUT, 0)
             mask |= ti.select(s.metallic + s.specular.sum() > 0, packing.GLOSSY, 0)
-            mask |= ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0)
+            mask |= ti.select(s.unlit, packing.UNLIT, ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0))
+            if s.transmission > 0:
+                mask |= packing.GLASS
+                gbuffer.glass[pixel] = vec4(s.transmission, s.ior, s.solid, s.gap)
             shift = shift_to_past(geometry, past, instance, corners, weights)
             before += (project(previous, view.projection.eye) + project_direction(previous, shift)) / depth
             words = packing.pack(s, mask, depth)

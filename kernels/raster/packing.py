@@ -16,7 +16,7 @@ from kernels.launch import func
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3
 
 # The material mask. A pixel that shows the sky has none of these.
-SURFACE, CUT_OUT, GLOSSY, EMISSIVE = 1, 2, 4, 8
+SURFACE, CUT_OUT, GLOSSY, EMISSIVE, GLASS, UNLIT = 1, 2, 4, 8, 16, 32
 MOTION = 6
 
 
@@ -104,7 +104,7 @@ def pack_motion(motion: Vec2) -> int:
 
 @func
 def unpack_surface(words: Wide) -> Wide:
-    """All but its origin and its face."""
+    """All but its origin, its face and its glass."""
     glow = vec3(words[4] & 65535, (words[4] >> 16) & 65535, words[5] & 65535)
     return Surface(
         albedo=_unpack_colour(words[0]),
@@ -115,6 +115,7 @@ def unpack_surface(words: Wide) -> Wide:
         occlusion=_field(words[3], 18, 7),
         subsurface=_field(words[3], 25, 7),
         emission=glow * as_float((((words[5] >> 16) & 255) - 15) << 23),
+        unlit=(unpack_mask(words) & UNLIT) != 0,
     )
 
 

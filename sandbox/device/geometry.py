@@ -17,7 +17,8 @@ def upload_geometry(shapes: Shapes, materials: Sequence[Material]) -> Geometry:
     triangles = np.empty((shapes.triangle_counts.sum(), 4), np.int32)
     positions = np.empty((vertex_total, 3), np.float32)
     normals = np.zeros((vertex_total * any(mesh.normals is not None for mesh in meshes), 3), np.float32)
-    uvs = np.zeros((vertex_total * any(mesh.uvs is not None for mesh in meshes), 2), np.float32)
+    uv_sets = max(2 if mesh.second_uvs is not None else int(mesh.uvs is not None) for mesh in meshes)
+    uvs = np.zeros((uv_sets, vertex_total, 2), np.float32)
     colours = np.ones((vertex_total * any(mesh.colours is not None for mesh in meshes), 4), np.float32)
     material_index = {material: index for index, material in enumerate(materials)}
     turned = (shapes.placings[:, :, :3] != np.eye(3)).any(axis=(1, 2))
@@ -34,7 +35,9 @@ def upload_geometry(shapes: Shapes, materials: Sequence[Material]) -> Geometry:
         if mesh.normals is not None:
             normals[vertices] = _turn_normals(mesh.normals, linear) if turned[shape] else mesh.normals
         if mesh.uvs is not None:
-            uvs[vertices] = mesh.uvs
+            uvs[:, vertices] = mesh.uvs  # which also stand in for a second set
+        if mesh.second_uvs is not None:
+            uvs[1, vertices] = mesh.second_uvs
         if mesh.colours is not None:
             colours[vertices] = mesh.colours
         first = vertices.stop
@@ -42,10 +45,11 @@ def upload_geometry(shapes: Shapes, materials: Sequence[Material]) -> Geometry:
         triangles=Array.of(triangles, np.int32),
         positions=Array.of(positions),
         normals=Array.of(normals),
-        uvs=Array.of(uvs),
+        uvs=Array.of(uvs.reshape(-1, 2)),
         colours=Array.of(colours),
         has_normals=len(normals) > 0,
-        has_uvs=len(uvs) > 0,
+        has_uvs=uv_sets > 0,
+        second_uvs=vertex_total * (uv_sets == 2),
         has_colours=len(colours) > 0,
         transforms=Array.of(shapes.transforms.reshape(-1, 4)),
     )

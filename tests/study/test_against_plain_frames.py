@@ -9,7 +9,7 @@ from scipy import stats
 
 import sandbox
 from kernels.lighting import film as parts
-from sandbox import Lamp, Light, Lighting, Streamer, paths
+from sandbox import Lamp, Light, Lighting, Material, Mesh, Streamer, paths
 from sandbox.device.view import Lens
 from sandbox.frames.renderer import lights_for
 from sandbox.frames.settings import Settings
@@ -73,6 +73,33 @@ def test_so_they_are_under_punctual_lights(courtyard, count):
     places = np.random.default_rng(0).uniform((-6, 1, -6), (6, 4, 6), (count, 3))
     lights = [Light("directional", 1, direction=(1, -1, 0)), *(Light("point", 5, place) for place in places)]
     check_figures(courtyard.replaced(lights=lights), "radius:5", Lighting(sun_irradiance=0, sky=0.01), {})
+
+
+@pytest.mark.parametrize(
+    ("policy", "lighting", "bounces"),
+    [
+        ("radius:5", Lighting(), 0),
+        ("random & radius:9", Lighting(sky=SKY_MAP, lamp=Lamp((0, 3, 2), 20, 0.2)), 2),
+        ("distance_lod:2,4,6", Lighting(), 1),
+    ],
+)
+def test_so_they_are_among_glass_and_mirrors(courtyard, policy, lighting, bounces):
+    """Cubes of each kind, some baked and some instanced, hang in the light and in the view."""
+    corners = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) * 0.6
+    sides = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
+    glass = {"diffuse": (0.9, 0.8, 0.6), "transmission": 1, "roughness": 0}
+    finishes = [{}, {"solid": True}, {"roughness": 0.5}, {"metallic": 1}, {"transmission": 0.5}]
+    cubes = [
+        Mesh(corners, sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), Material(**glass | f)) for f in finishes
+    ]
+    kinds, places = np.append(np.arange(39) % 4, 4), np.tile(np.eye(4), (40, 1, 1))
+    places[:, :3, 3] = np.random.default_rng(1).uniform((-3, 0.7, -8), (8, 4, 3), (40, 3))
+    scene = sandbox.Scene(
+        [*courtyard.meshes, *cubes],
+        [*courtyard.instance_mesh, *(kinds + len(courtyard.meshes))],
+        [*courtyard.transforms, *places],
+    )
+    check_figures(scene, policy, lighting, {"bounces": bounces})
 
 
 def check_figures(scene, policy, lighting, options):
