@@ -27,15 +27,15 @@ class Pool:
 
     def take(self, sizes: np.ndarray) -> np.ndarray:
         """Where each of these blocks starts. If they do not all fit, none is taken."""
-        gaps, starts = list(self._gaps), []
+        ends, starts = [end for _, end in self._gaps], []
+        rooms = np.array([*(end - begin for begin, end in self._gaps), 2**62])
         for size in sizes.tolist():
-            place = next((place for place, (begin, end) in enumerate(gaps) if end - begin >= size), None)
-            if place is None:
+            if (place := (rooms >= size).argmax()) == len(ends):
                 raise PoolFull(f"the pool has no gap of {size:,} bytes")
-            begin, end = gaps[place]
-            gaps[place : place + 1] = [(begin + size, end)] if end - begin > size else []
-            starts.append(begin)
-        self._gaps, self.free_bytes = gaps, self.free_bytes - int(sizes.sum())
+            starts.append(ends[place] - rooms[place])
+            rooms[place] -= size
+        self._gaps = [(end - room, end) for end, room in zip(ends, rooms.tolist(), strict=False) if room]
+        self.free_bytes -= int(sizes.sum())
         return np.array(starts, np.int64)
 
     def release(self, begin: int, size: int) -> None:
