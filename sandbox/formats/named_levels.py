@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from sandbox.scene import checks
+from sandbox.scene.animation import Renumbered
 from sandbox.scene.maths import cofactors
 from sandbox.scene.mesh import Mesh
-from sandbox.scene.pieces import _OfPieces
 from sandbox.scene.scene import Scene
 
 _LEVEL = re.compile(r"[-_. ]?(?:(?<![A-Za-z])(?i:lod)|(?<=[a-z])L(?:OD|od))[-_ ]?([0-9]{1,2})(?![0-9])")
@@ -124,7 +124,7 @@ def _folded(scene: Scene, chains: dict[int, list[int]]) -> Scene:
         key = mesh_of[[head, *levels]].tobytes(), (matrices.round(4) + 0.0).tobytes()
         if key not in made:
             made[key] = len(meshes)
-            moved = list(map(_moved, (meshes[index] for index in mesh_of[levels]), matrices))
+            moved = list(map(moved_mesh, (meshes[index] for index in mesh_of[levels]), matrices))
             meshes.append(replace(meshes[mesh_of[head]], levels=tuple(moved)))
         mesh_of[head] = made[key]
     kept = np.flatnonzero(owners == np.arange(len(owners)))
@@ -135,13 +135,13 @@ def _folded(scene: Scene, chains: dict[int, list[int]]) -> Scene:
         transforms=checks.freeze(scene.transforms[kept]),
         instance_names=[scene.instance_names[instance] for instance in kept],
         tags={tag: np.isin(kept, owners[mask]) for tag, mask in scene.tags.items()},
-        animation=scene.animation and _OfPieces.of(scene.animation, kept),
+        animation=scene.animation and Renumbered.of(scene.animation, kept),
         drawn=scene.drawn[kept],
         traced=scene.traced[kept],
     )
 
 
-def _moved(mesh: Mesh, matrix: np.ndarray) -> Mesh:
+def moved_mesh(mesh: Mesh, matrix: np.ndarray) -> Mesh:
     if np.array_equal(matrix, np.eye(4)):
         return mesh
     linear = matrix[:3, :3]

@@ -24,6 +24,8 @@ def parse(spec: str | AnyPolicy) -> AnyPolicy:
             raise InputError(f"unexpected {rest!r}")
     except InputError as error:
         raise InputError(f"policy '{spec}': {error}") from error.__cause__
+    except RecursionError:
+        raise InputError("a policy's brackets are nested too deeply") from None
     return policy
 
 

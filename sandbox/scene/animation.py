@@ -46,6 +46,27 @@ class Placed:
         return replace(pose, transforms=self.matrix @ pose.transforms, lights=lights)
 
 
+@dataclass(frozen=True, eq=False)
+class Renumbered:
+    """An animation of a scene whose instances each come from one, their `source`, of another."""
+
+    animation: Animation
+    instances: np.ndarray
+    rows: np.ndarray  # of the original's poses
+
+    @classmethod
+    def of(cls, animation: Animation, source: np.ndarray) -> "Renumbered":
+        moved = np.flatnonzero(np.isin(source, animation.instances))
+        return cls(animation, moved, np.searchsorted(animation.instances, source[moved]))
+
+    def pose(self, time: float, eye: Point) -> Pose:
+        pose = self.animation.pose(time, eye)
+        if len(self.rows) == len(self.animation.instances):
+            return pose
+        levels = None if pose.levels is None else np.take(pose.levels, self.rows)
+        return replace(pose, transforms=np.take(pose.transforms, self.rows, axis=0), levels=levels)
+
+
 def placed_lights(lights: tuple[Light, ...], matrix: np.ndarray) -> tuple[Light, ...]:
     """With a whole scene, whose scale is a change of unit: ranges follow it."""
     scale = abs(np.linalg.det(matrix[:3, :3])) ** (1 / 3) or 1

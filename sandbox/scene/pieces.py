@@ -1,14 +1,13 @@
 """Cuts large meshes into pieces that can be streamed one by one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.scene import checks
-from sandbox.scene.animation import Animation, Pose
-from sandbox.scene.camera import Point
+from sandbox.scene.animation import Renumbered
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 
@@ -59,27 +58,6 @@ def cut(scene: Scene, tile_size: float, max_triangles: int) -> Pieces:
     return _assemble(scene, parts, is_cut & np.isin(mesh_of, list(parts)))
 
 
-@dataclass(frozen=True, eq=False)
-class _OfPieces:
-    """An animation that moves each piece with its instance."""
-
-    animation: Animation
-    instances: np.ndarray
-    rows: np.ndarray  # of the original's poses
-
-    @classmethod
-    def of(cls, animation: Animation, source: np.ndarray) -> "_OfPieces":
-        moved = np.flatnonzero(np.isin(source, animation.instances))
-        return cls(animation, moved, np.searchsorted(animation.instances, source[moved]))
-
-    def pose(self, time: float, eye: Point) -> Pose:
-        pose = self.animation.pose(time, eye)
-        if len(self.rows) == len(self.animation.instances):
-            return pose
-        levels = None if pose.levels is None else np.take(pose.levels, self.rows)
-        return replace(pose, transforms=np.take(pose.transforms, self.rows, axis=0), levels=levels)
-
-
 def _frozen(indices: np.ndarray) -> np.ndarray:
     return checks.freeze(indices.astype(np.int32))
 
@@ -104,7 +82,7 @@ def _assemble(scene: Scene, parts: dict[int, list[Mesh]], is_cut: np.ndarray) ->
         scene.name,
         {tag: mask[source] for tag, mask in scene.tags.items()},
         lights=scene.lights,
-        animation=scene.animation and _OfPieces.of(scene.animation, source),
+        animation=scene.animation and Renumbered.of(scene.animation, source),
         drawn=scene.drawn[source],
         traced=scene.traced[source],
     )

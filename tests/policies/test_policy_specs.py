@@ -147,3 +147,8 @@ def test_a_files_own_exception_stays_in_the_traceback(tmp_path):
     with pytest.raises(InputError) as caught:
         levels(parse(f"{tmp_path / 'mine.py'}:mine"), VIEW)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_brackets_nested_too_deeply_are_refused():
+    with pytest.raises(InputError, match="nested too deeply"):
+        parse("(" * 5000 + "all" + ")" * 5000)

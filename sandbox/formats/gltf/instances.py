@@ -12,7 +12,7 @@ from sandbox.formats.gltf.levels import Level, Levels
 from sandbox.formats.gltf.meshes import Meshes, Shape
 from sandbox.formats.gltf.motion import Motion
 from sandbox.formats.gltf.nodes import gpu_instances, instance_count
-from sandbox.formats.named_levels import _moved
+from sandbox.formats.named_levels import moved_mesh
 from sandbox.limits import check_limit
 from sandbox.scene.checks import freeze
 from sandbox.scene.mesh import Mesh
@@ -73,6 +73,6 @@ def _built(chains: list[_Chain], meshes: Meshes) -> dict[_Chain, Mesh]:
     built = {}
     for top, levels in chains:
         if top in plain:
-            moved = [_moved(plain[s], np.reshape(matrix, (4, 4))) for s, matrix in levels if s in plain]
+            moved = [moved_mesh(plain[s], np.reshape(matrix, (4, 4))) for s, matrix in levels if s in plain]
             built[top, levels] = replace(plain[top], levels=tuple(moved)) if moved else plain[top]
     return built
