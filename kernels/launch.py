@@ -39,6 +39,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, simd=False))
 
 
+def long_kernel(function: Function) -> Function:
+    """A kernel without Taichi's flow analysis, which triples a long one's compile time. LLVM does it too."""
+    return cast(Function, _Kernel(function, simd=False, analysed=False))
+
+
 def simd_kernel(function: Function) -> Function:
     """A kernel whose vectors stay whole: SIMD instructions on the CPU, wide loads on CUDA.
 
@@ -49,9 +54,9 @@ def simd_kernel(function: Function) -> Function:
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any], simd: bool) -> None:
+    def __init__(self, function: Callable[..., Any], simd: bool, analysed: bool = True) -> None:
         functools.update_wrapper(self, function)
-        self.name, self.simd = function.__name__, simd
+        self.name, self.simd, self.analysed = function.__name__, simd, analysed
         parameters = inspect.signature(function).parameters
         self.kinds = [parameter.annotation for parameter in parameters.values()]
         function.__annotations__ = dict.fromkeys(parameters, Static)
@@ -115,15 +120,16 @@ class _Kernel:
         }
         primal = ti.kernel(entry)._primal
         program = ti.lang.impl.get_runtime().prog
-        program.config().real_matrix_scalarize = not self.simd
+        config = program.config()
+        config.real_matrix_scalarize, config.cfg_optimization = not self.simd, self.analysed
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".*Calling non-taichi function")
                 key = primal.ensure_compiled(*[_sample(kind, value) for kind, value in passed])
             source = primal.compiled_kernels[key]
-            return source, program.compile_kernel(program.config(), program.get_device_caps(), source)
+            return source, program.compile_kernel(config, program.get_device_caps(), source)
         finally:
-            program.config().real_matrix_scalarize = True
+            config.real_matrix_scalarize = config.cfg_optimization = True
 
 
 _SCALARS = {int: ti.i32, float: ti.f32}

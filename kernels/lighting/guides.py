@@ -8,11 +8,10 @@ from kernels.arrays import Array
 from kernels.bvh.rays import MISS
 from kernels.core.glass import glass_share, reflectance, refract
 from kernels.core.lanes import as_float, as_int
-from kernels.core.long_kernels import long_kernel
 from kernels.core.surface import Surface, far_side, is_sharp, surface_at
 from kernels.core.vectors import luminance
 from kernels.core.view import View, pixel_direction
-from kernels.launch import func
+from kernels.launch import func, long_kernel
 from kernels.lighting import film as parts
 from kernels.lighting.batch import MAX_PASSES, Paths, Stage, Step, path_seed, pixel_and_key
 from kernels.lighting.film import Film

@@ -8,8 +8,8 @@ from kernels.arrays import Array
 from kernels.bvh.rays import MISS
 from kernels.core.glass import FROSTED, transmittance
 from kernels.core.lanes import as_int
-from kernels.core.long_kernels import long_kernel
 from kernels.core.surface import surface_at
+from kernels.launch import long_kernel
 from kernels.lighting import lights as kinds
 from kernels.lighting.batch import Paths, Stage, Step, slot_kind
 from kernels.runtime import vec3, vec4

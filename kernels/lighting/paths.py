@@ -3,12 +3,11 @@
 from kernels.arrays import Array
 from kernels.bvh.rays import MISS
 from kernels.core.lanes import as_float, as_int
-from kernels.core.long_kernels import long_kernel
 from kernels.core.random import mix, sample_pair
 from kernels.core.surface import far_side, is_sharp, surface_at
 from kernels.core.vectors import luminance
 from kernels.core.view import View, pixel_direction
-from kernels.launch import func, kernel
+from kernels.launch import func, kernel, long_kernel
 from kernels.lighting import film as parts
 from kernels.lighting import lights as kinds
 from kernels.lighting.batch import Paths, Stage, Step, journey_of, offer_part, path_seed, pixel_and_key

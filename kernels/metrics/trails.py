@@ -44,12 +44,13 @@ class Trails:
 
 @dataclass
 class Owners:
-    """For finding the piece that a baked triangle belongs to."""
+    """For finding the piece that a baked triangle belongs to, and what the reference has of it."""
 
     shapes: int
     full_shapes: int  # those at full detail come first
     first_triangles: Array
     pieces: Array
+    reference: Residency
 
 
 @dataclass
@@ -160,11 +161,14 @@ def end_trails(numbers: Array, paths: Paths, step: Step, trails: Trails) -> None
 
 @func
 def _is_changed(owners: Owners, residency: Residency, piece: int) -> int:
-    """Whether this is a piece, and rays meet anything but its full detail."""
+    """Whether this is a piece, and rays meet anything but what they meet of it in the reference."""
     changed = False
     if piece >= 0:
         row = residency.traced[piece]
-        changed = row[FIRST] == NO_SHAPE or row[FIRST] >= owners.full_shapes or row[SECOND] != NO_SHAPE
+        changed = row[FIRST] == NO_SHAPE or row[FIRST] >= owners.full_shapes
+        if owners.reference.streamed:
+            changed = row[FIRST] != owners.reference.traced[piece][FIRST]
+        changed = changed or row[SECOND] != NO_SHAPE
     return changed
 
 

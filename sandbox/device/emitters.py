@@ -20,7 +20,7 @@ MAX_EMITTERS = 50_000_000
 
 
 def _brightness(material: Material) -> float:
-    colour = np.array(material.emission)
+    colour = np.array(material.emission) * (not material.unlit)
     if colour.max() > MAX_LIGHT:
         raise InputError(
             f"material {material.name!r}: emission must be at most {MAX_LIGHT:g}, not {colour.max():g}"
@@ -35,7 +35,10 @@ def _brightness(material: Material) -> float:
 def glowing(shapes: Shapes) -> np.ndarray:
     """Which shapes at full detail have an emissive material."""
     return np.array(
-        [any(any(m.emission) for m in mesh.materials) for mesh in shapes.meshes[: len(shapes.chains)]]
+        [
+            any(any(m.emission) and not m.unlit for m in mesh.materials)
+            for mesh in shapes.meshes[: len(shapes.chains)]
+        ]
     )
 
 

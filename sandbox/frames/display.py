@@ -6,7 +6,9 @@ from kernels.arrays import Array
 from kernels.post.tonemap import tone_map
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
-_MASK_COLOURS = np.array([[0.2, 0.2, 0.2], [0, 0.5, 0], [0, 0.1, 0.6], [0.8, 0.2, 0]])  # by bit
+_MASK_COLOURS = np.array(  # by bit
+    [[0.2, 0.2, 0.2], [0, 0.5, 0], [0, 0.1, 0.6], [0.8, 0.2, 0], [0, 0.6, 0.3], [0.7, 0, 0.6]]
+)
 
 
 def metered_exposure(radiance: np.ndarray) -> float:

@@ -297,3 +297,17 @@ def test_a_study_of_a_crowd_resumes_with_the_same_figures(tmp_path):
     table = whole.table
     assert table["error"][0] == 0 and (table["error_high"][1:] > 0).all()
     assert table["triangles_refitted"][0] > table["triangles_refitted"][2] > 0
+
+
+def test_a_mesh_for_rays_is_not_blamed_for_what_is_missing_beside_it():
+    wall = quad(
+        corners := rectangle(-3, 3, 0, 2, 0)[:, [0, 2, 1]] + (0, 0, -0.6),
+        PAINT,
+        ray_mesh=quad(corners, PAINT),
+    )
+    scene = Scene(
+        [floor(), wall, quad(rectangle(-3, 3, -0.5, 3, 2), BLACK)], instance_names=["floor", "wall", "roof"]
+    )
+    options = {"lighting": WHITE_SKY, "size": (24, 24)}
+    blame = sandbox.compare(scene, {"bare": Told([0, 0, ABSENT])}, paths.Path(FROM_ABOVE), **options).blame()
+    assert blame["name"].tolist() == ["roof"] and blame["share"][0] == pytest.approx(1, abs=1e-3)

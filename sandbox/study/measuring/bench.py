@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.levels import NO_SHAPE
+from kernels.core.levels import NO_SHAPE, Residency
 from kernels.lighting.film import mean_light
 from kernels.metrics.flip import Flip
 from kernels.metrics.meter import Meter, Resident, Scenery
@@ -76,7 +76,9 @@ class Bench:
             lights, lens.view(), self._gbuffer, Array.of(seeds[1:], np.int32), settings.bounces, settings.spp
         )
         world = animated.residents.world if animated else all_resident(scene).world
-        self.light = self.meter.trace_reference(scenery, Resident(world, _owners(scene), True, False))
+        self._residency = world.residency
+        everything = Resident(world, _owners(scene, world.residency), True, False)
+        self.light = self.meter.trace_reference(scenery, everything)
         self._denoise, stops = settings.denoise, settings.exposure
         image = self._radiance("reference")
         if stops is None:
@@ -119,22 +121,20 @@ class Bench:
         ti.sync()
         return time.perf_counter() - began
 
-
-def resident_of(streamer: Streamer) -> Resident:
-    scene, residents = streamer.scene, streamer.residents
-    held = residents.held.take(residents.linked, axis=0)
-    shapes, linked = scene.shapes, residents.linked
-    full = shapes.for_rays(linked) if shapes.restricts_rays else shapes.of_instance[linked]
-    is_subset = (
-        (held[:, FIRST] == full).all() and (held[:, SECOND] == NO_SHAPE).all() and not streamer.is_behind
-    )
-    lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
-    return Resident(residents.world, _owners(scene), bool(is_subset), lacks_emitters)
+    def resident_of(self, streamer: Streamer) -> Resident:
+        scene, residents = streamer.scene, streamer.residents
+        shapes, linked = scene.shapes, residents.linked
+        held = residents.held.take(linked, axis=0)
+        full = shapes.for_rays(linked) if shapes.restricts_rays else shapes.of_instance[linked]
+        is_subset = (held[:, FIRST] == full).all() and (held[:, SECOND] == NO_SHAPE).all()
+        lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
+        owners = _owners(scene, self._residency)
+        return Resident(residents.world, owners, is_subset and not streamer.is_behind, lacks_emitters)
 
 
-def _owners(scene: DeviceScene) -> Owners:
-    shapes, owners = scene.shapes, scene.derived.get("owners")
-    if owners is None or owners.shapes != len(shapes.meshes):
+def _owners(scene: DeviceScene, reference: Residency) -> Owners:
+    shapes, arrays = scene.shapes, scene.derived.get("owners")
+    if arrays is None or arrays[0].length != len(shapes.meshes):
         arrays = Array.of(shapes.first_triangles, np.int32), Array.of(shapes.owners, np.int32)
-        owners = scene.derived["owners"] = Owners(len(shapes.meshes), len(shapes.chains), *arrays)
-    return owners
+        scene.derived["owners"] = arrays
+    return Owners(len(shapes.meshes), len(shapes.chains), arrays[0], arrays[1], reference)

@@ -14,7 +14,7 @@ from kernels.runtime import device, ti
 from sandbox.device.backend import use_backend
 from sandbox.study.keeping.manifest import software
 from sandbox.study.keeping.rows import Failure, Measurement
-from sandbox.study.measuring.bench import Bench, resident_of
+from sandbox.study.measuring.bench import Bench
 from sandbox.study.measuring.player import Player, RunFailed
 from sandbox.study.measuring.snapshots import Photographer
 from sandbox.study.plan import Plan, Run
@@ -64,12 +64,12 @@ class Worker:
         has_before, changes = player.decide()
         bench.show(run, streamer, path, frame)
         if has_before and changes:
-            meter.trace_before(resident_of(streamer))
+            meter.trace_before(bench.resident_of(streamer))
         with _compiles() as compiled:
             facts = player.apply()
         if compiled:
             facts["build_seconds"] = None
-        resident = resident_of(streamer)
+        resident = bench.resident_of(streamer)
         meter.trace_now(resident)
         if following and following.frame == frame > 0:  # the next policy thinks while a GPU traces
             with suppress(RunFailed):
