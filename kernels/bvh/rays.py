@@ -39,7 +39,7 @@ class Rays:
     # of its triangles, and the distance's bits.
     has_skips: int = False
     skips: Array = field(default_factory=lambda: Array(0, np.int32, 4))
-    # If many places hold no ray, a GPU lists the rest first, to fill its warps: a count, then the places.
+    # Many places hold no shadow ray, so a GPU lists the rest, to fill its warps: a count, then the places.
     is_sparse: int = False
     live: Array = field(default_factory=lambda: Array(1, np.int32))
 

@@ -53,10 +53,8 @@ def _place(rays: Rays, turn: int) -> int:
 @simd_kernel
 def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: Hits) -> None:
     """A camera's rays pass through the backs of one-sided surfaces. With no ray, nothing is written."""
-    _list_live(rays, count)
     ti.loop_config(block_dim=128)
-    for turn in range(_turns(rays, count)):
-        i = _place(rays, turn)
+    for i in range(count):
         if rays.origins[i][3] > 0:
             ray = _trace(world, rays, i, from_camera, False)
             hits.places[i] = vec4(ray.distance, ray.u, ray.v, as_float(ray.triangle))

@@ -12,7 +12,7 @@ from kernels.launch import func
 from kernels.lighting import film as parts
 from kernels.lighting import lights as kinds
 from kernels.lighting.lights import Lights
-from kernels.runtime import Wide, Word, ti, vec4
+from kernels.runtime import Static, Wide, Word, ti, vec4
 
 KIND_BITS = 3
 MAX_PASSES = 12  # meetings with glass that use up no bounce, and faces of it that a shadow ray may cross
@@ -71,6 +71,7 @@ class Stage:
     residency: Residency
     lights: Lights
     albedo_table: Array
+    has_glass: Static  # its code would cost other scenes a quarter of their shading time on a GPU
 
 
 @func

@@ -57,14 +57,16 @@ def scatter(
     x, y = tangents(s.normal)
     view = -vec3(arriving.dot(x), arriving.dot(y), arriving.dot(s.normal))
     brdf = reflection.make_brdf(stage.albedo_table, s, view)
-    bounce, share = step.depth - journey.passes, glass_share(s)
+    bounce, share = step.depth - journey.passes, glass_share(s) if ti.static(stage.has_glass) else 0.0
     is_free = journey.passes < MAX_PASSES
     # The chances that the BRDF's ray is from the opaque part, and from the glass.
     opaque, glassy, glass, frosted = ti.select(bounce <= step.bounces, 1.0, 0.0), 0.0, Glass(), False
-    if share > 0 and (is_free or opaque > 0):
-        glass = glazing.make_glass(stage.albedo_table, s, view, ti.select(step.depth, 0.0, _LEAST_REFLECTED))
-        glassy, frosted = share / (share + opaque * luminance(brdf.albedo)), s.roughness > FROSTED
-        opaque *= 1 - glassy
+    if ti.static(stage.has_glass):
+        if share > 0 and (is_free or opaque > 0):
+            least = ti.select(step.depth, 0.0, _LEAST_REFLECTED)
+            glass = glazing.make_glass(stage.albedo_table, s, view, least)
+            glassy, frosted = share / (share + opaque * luminance(brdf.albedo)), s.roughness > FROSTED
+            opaque *= 1 - glassy
     # Clear glass looks for lights only for the highlights that are seen: their caustics would be fireflies.
     glints = glassy > 0 and (frosted or bounce == 0)
     if bounce > ti.select(share > 0.5, 1, 0):
@@ -83,11 +85,12 @@ def scatter(
             random = sample_pair(key, dimension, step.sample)
             if kind == kinds.ESCAPE:
                 local = reflection.sample(brdf, random)
-                if glassy > 0:
-                    choices = sample_pair(key, 8 * step.depth + _CHOICES, step.sample)
-                    by_glass = choices[1] >= opaque
-                    if by_glass:
-                        local, through, chance_through = glazing.sample(glass, random, choices[0])
+                if ti.static(stage.has_glass):
+                    if glassy > 0:
+                        choices = sample_pair(key, 8 * step.depth + _CHOICES, step.sample)
+                        by_glass = choices[1] >= opaque
+                        if by_glass:
+                            local, through, chance_through = glazing.sample(glass, random, choices[0])
                 found.direction = local[0] * x + local[1] * y + local[2] * s.normal
             elif kind == kinds.EMITTER:
                 found = kinds.sample_emitter(
@@ -109,9 +112,10 @@ def scatter(
         if rise > 0 and opaque > 0:  # a bent normal must not let light through its surface
             value, density = reflection.evaluate(brdf, local)
             density *= opaque
-        if ti.select(is_last, by_glass, glints and (frosted or rise > 0)) and rise * local[2] > 0:
-            glass_value, glass_density = glazing.evaluate(glass, local)
-            glass_density *= glassy
+        if ti.static(stage.has_glass):
+            if ti.select(is_last, by_glass, glints and (frosted or rise > 0)) and rise * local[2] > 0:
+                glass_value, glass_density = glazing.evaluate(glass, local)
+                glass_density *= glassy
         start, tag = vec4(ti.select(rise > 0, s.origin, behind), found.distance), int(noise) * DRAWS | seed
 
         if is_last:
@@ -149,7 +153,9 @@ def scatter(
             value = (value + glass_value) * carried.xyz * found.light
             if value.max() > 0:
                 place = slot * step.count + i
-                if rise < 0 and start[3] < lights.ray_length:  # it was aimed from the near side
+                if (
+                    ti.static(stage.has_glass) and rise < 0 and start[3] < lights.ray_length
+                ):  # it was aimed from the near side
                     reach = s.origin - behind + start[3] * to
                     start[3], to = ti.max(reach.norm(), 1e-30), unit_or(reach, to)
                 leave_ray(paths.shadow_rays, place, start, vec4(to, as_float(tag)), skip, ti.abs(rise))

@@ -155,7 +155,8 @@ def _allow_skips(world: World, paths: Paths) -> None:
 
 
 def _stage(world: World, lights: Lights) -> Stage:
-    return Stage(world.geometry, world.materials, world.levels, world.residency, lights, albedo_table())
+    scene = world.geometry, world.materials, world.levels, world.residency
+    return Stage(*scene, lights, albedo_table(), bool(world.materials.has_glass))
 
 
 def _sparse_rays(count: int) -> Rays:
@@ -164,7 +165,7 @@ def _sparse_rays(count: int) -> Rays:
 
 def _new_paths(band: int, slots: int) -> Paths:
     return Paths(
-        rays=_sparse_rays(band),
+        rays=Rays.of_size(band),
         hits=Hits.of_size(band),
         weights=Array.in_planes(band, width=4),
         widths=Array(band),

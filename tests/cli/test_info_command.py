@@ -23,6 +23,7 @@ def test_json_has_the_documented_facts():
     assert json.loads(result.out) == counts | {
         "bounds": [[-4, 0, -4], [4, 0, 4]],
         "materials": {"paint": paint},
+        **{name: [] for name in ("lights", "animations", "scenes")},
     }
 
 
