@@ -9,7 +9,7 @@ from kernels.bvh.layout import Bvh
 from kernels.core.geometry import BAKED, Geometry
 from kernels.core.levels import Levels, Residency
 from kernels.core.materials import Materials
-from kernels.runtime import Wide, ti
+from kernels.runtime import Static, Wide, ti
 
 MISS = -1  # in place of a triangle
 NO_RAY = 1  # in place of a blocker
@@ -40,7 +40,7 @@ class Rays:
     has_skips: int = False
     skips: Array = field(default_factory=lambda: Array(0, np.int32, 4))
     # Many places hold no shadow ray, so a GPU lists the rest, to fill its warps: a count, then the places.
-    is_sparse: int = False
+    is_sparse: Static = False
     live: Array = field(default_factory=lambda: Array(1, np.int32))
 
     @classmethod

@@ -6,7 +6,7 @@ from kernels.bvh.layout import NOTHING, leaf_count
 from kernels.bvh.rays import MISS, NO_RAY, Hits, Rays, World, blocker
 from kernels.core.lanes import as_float
 from kernels.launch import func, simd_kernel
-from kernels.runtime import Static, device, ti, vec4
+from kernels.runtime import Static, ti, vec4
 
 
 @func
@@ -30,24 +30,24 @@ def _walk(world: World, rays: Rays, i: int, ray: Static, from_camera: int, any_h
 
 
 @func
-def _list_live(rays: Rays, count: int) -> None:
-    if ti.static(device.gpu):
-        rays.live[0] = ti.select(rays.is_sparse, 0, count)
-        for i in range(ti.select(rays.is_sparse, count, 0)):
+def _list_live(rays: Rays, count: int, clears: int, blocked: Array) -> None:
+    if ti.static(rays.is_sparse):
+        rays.live[0] = 0
+        for i in range(count):
             if rays.origins[i][3] > 0:
                 rays.live[1 + ti.atomic_add(rays.live[0], 1)] = i
+            elif clears:
+                blocked[i] = NO_RAY
 
 
 @func
 def _turns(rays: Rays, count: int) -> int:
-    return rays.live[0] if ti.static(device.gpu) else count
+    return rays.live[0] if ti.static(rays.is_sparse) else count
 
 
 @func
 def _place(rays: Rays, turn: int) -> int:
-    if ti.static(device.gpu) and rays.is_sparse:
-        turn = rays.live[1 + turn]
-    return turn
+    return rays.live[1 + turn] if ti.static(rays.is_sparse) else turn
 
 
 @simd_kernel
@@ -64,9 +64,7 @@ def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: 
 @simd_kernel
 def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
     """0 for a ray that gets through, NO_RAY where there is none, and else what blocked it: see `blocker`."""
-    _list_live(rays, count)
-    for i in range(ti.select(rays.is_sparse, count, 0)):
-        blocked[i] = NO_RAY
+    _list_live(rays, count, True, blocked)
     ti.loop_config(block_dim=128)
     for turn in range(_turns(rays, count)):
         i, met = _place(rays, turn), NO_RAY
@@ -82,9 +80,7 @@ def trace_panes(world: World, rays: Rays, count: int, crossed: int, blocked: Arr
 
     The distance of the last is negated. Once some have been `crossed`, `blocked` keeps what it has.
     """
-    _list_live(rays, count)
-    for i in range(ti.select(crossed, 0, count)):
-        blocked[i] = NO_RAY
+    _list_live(rays, count, not crossed, blocked)
     ti.loop_config(block_dim=128)
     for turn in range(_turns(rays, count)):
         i = _place(rays, turn)
@@ -97,6 +93,8 @@ def trace_panes(world: World, rays: Rays, count: int, crossed: int, blocked: Arr
             distance = ti.select(ray.pane.more, ray.pane.distance, -ray.pane.distance)
             panes.places[i] = vec4(distance, ray.pane.u, ray.pane.v, as_float(ray.pane.triangle))
             panes.instances[i] = ray.pane.instance
+        elif not crossed:
+            blocked[i] = NO_RAY
 
 
 @simd_kernel

@@ -24,7 +24,7 @@ SLOTS = 8
 # Flags. They lie above a triangle's number, so that a BVH leaf can carry both in one word.
 MASKED, ONE_SIDED, TEXTURED = 1 << 28, 1 << 29, 1 << 30
 MAX_TRIANGLES = MASKED
-GLASS, SOLID, UNLIT = 1, 2, 4  # and those that no leaf carries
+GLASS, SOLID, UNLIT, SECOND_ALPHA_UVS = 1, 2, 4, 8  # and those that no leaf carries
 
 
 @dataclass
@@ -60,11 +60,14 @@ def is_solid(geometry: Geometry, materials: Materials, triangle: int, u: float, 
     """The alpha test. It reads the finest level, so that distant leaves keep their cover."""
     corners = geometry.triangles[triangle]
     material = corners[3]
+    # Once for both maps: what is live in their loop takes registers from the whole traversal.
+    a, b, c = corner_uvs(geometry, corners, ti.min(flags_of(materials, material) & SECOND_ALPHA_UVS, 1))
+    uv = (1 - u - v) * a + u * b + v * c
     alpha = materials.values[material * VALUES + OPACITY] * vertex_colour(geometry, corners, u, v)[3]
     for own_map in range(2):
         texture = materials.slots[material * SLOTS + ti.select(own_map, OPACITY_MAP, DIFFUSE_MAP)]
         if texture != NO_TEXTURE:
-            texel = finest_texel(geometry, materials, corners, texture, u, v)
+            texel = sample_level(materials.textures, texture, uv, 0)
             alpha *= ti.select(own_map, texel[0], texel[3])
     cutoff = materials.values[material * VALUES + CUTOFF]
     if cutoff == BLEND:

@@ -57,6 +57,8 @@ def upload_materials(materials: Sequence[Material]) -> table.Materials:
         slot_row[table.FLAGS] |= (
             table.GLASS * (m.transmission > 0) | table.SOLID * m.solid | table.UNLIT * m.unlit
         )
+        if any(texture and texture.uv_set for texture in (m.diffuse_texture, m.opacity_texture)):
+            slot_row[table.FLAGS] |= table.SECOND_ALPHA_UVS
     return table.Materials(
         Array.of(values.ravel()),
         Array.of(slots.ravel(), np.int32),

@@ -122,3 +122,5 @@ class Material:
             value = getattr(self, slot.name)
             if slot.name.endswith("_texture") and not isinstance(value, Texture | None):
                 raise InputError(f"{what}: {slot.name} must be a Texture, not {type(value).__name__}")
+        if len({texture.uv_set for texture in (self.diffuse_texture, self.opacity_texture) if texture}) > 1:
+            raise InputError(f"{what}: diffuse_texture and opacity_texture must have one uv_set")

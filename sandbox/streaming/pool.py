@@ -27,6 +27,10 @@ class Pool:
 
     def take(self, sizes: np.ndarray) -> np.ndarray:
         """Where each of these blocks starts. If they do not all fit, none is taken."""
+        total, (begin, end) = int(sizes.sum()), self._gaps[0] if self._gaps else (0, 0)
+        if total < end - begin:  # as in a new pool
+            self._gaps[0], self.free_bytes = (begin + total, end), self.free_bytes - total
+            return begin + np.cumsum(sizes, dtype=np.int64) - sizes
         ends, starts = [end for _, end in self._gaps], []
         rooms = np.array([*(end - begin for begin, end in self._gaps), 2**62])
         for size in sizes.tolist():
@@ -35,7 +39,7 @@ class Pool:
             starts.append(ends[place] - rooms[place])
             rooms[place] -= size
         self._gaps = [(end - room, end) for end, room in zip(ends, rooms.tolist(), strict=False) if room]
-        self.free_bytes -= int(sizes.sum())
+        self.free_bytes -= total
         return np.array(starts, np.int64)
 
     def release(self, begin: int, size: int) -> None:
