@@ -62,6 +62,11 @@ def stack_share() -> int:
     return device.pick(cpu=128, gpu=64)
 
 
+def stack_depth() -> int:
+    """For the tree of tiles, a tile's and a mesh's, and two markers."""
+    return 3 * stack_share() + 2
+
+
 def leaf_link(slot: Wide, count: Wide) -> Wide:
     return ~((slot << COUNT_BITS) | count)
 
@@ -115,7 +120,8 @@ def load_corners(triangles: Array, slot: int, count: int, last: int) -> Static:
         corners = ((p[0], p[1], q[0]), (q[1], r[0], r[1]), (s[0], s[1], t[0]))
         return [turn_axes(corners[k], last) for k in ti.static(range(3))]
     else:
-        starts = [10 * slot + ((_AXES >> 2 * (last + k)) & 3) * count for k in ti.static(range(3))]
+        axes, first = _AXES >> 2 * last, 10 * (slot & 0x3FFFFFF)
+        starts = [first + ((axes >> 2 * k) & 3) * count for k in ti.static(range(3))]
         return [
             [_load_row(triangles, starts[k] + 3 * corner * count) for k in ti.static(range(3))]
             for corner in ti.static(range(3))
@@ -132,8 +138,7 @@ def load_number(triangles: Array, slot: int, count: int, lane: int) -> int:
 
 @func
 def _load_row(triangles: Array, place: int) -> Wide:
-    at = _never_negative(place)
-    return ti.Vector([triangles[at + lane] for lane in ti.static(range(leaf_lanes()))])
+    return ti.Vector([triangles[place + lane] for lane in ti.static(range(leaf_lanes()))])
 
 
 def _never_negative(place: Wide) -> Wide:

@@ -1,5 +1,6 @@
 """What goes into a traversal, and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,6 +43,8 @@ class Rays:
     # Many places hold no shadow ray, so a GPU lists the rest, to fill its warps: a count, then the places.
     is_sparse: Static = False
     live: Array = field(default_factory=lambda: Array(1, np.int32))
+    # If true, which of a ray's blockers is found may depend on the rays before it. That is quicker.
+    any_blocker: int = True
 
     @classmethod
     def of_size(cls, count: int) -> "Rays":
@@ -56,3 +59,19 @@ class Hits:
     @classmethod
     def of_size(cls, count: int) -> "Hits":
         return cls(Array(count, width=4), Array(count, np.int32))
+
+
+@dataclass
+class Query:
+    """What a traversal is for. A kernel makes it of its own arguments, at compile time."""
+
+    results: Wide
+    report: Callable[..., None]  # is given the query, a ray's place and its final state
+    report_none: Callable[..., None]  # is given the query and a place that holds no ray
+    any_hit: bool = False
+    counts: bool = False  # true if nodes and triangles are counted
+    from_camera: Wide = 0  # true if rays pass through the backs of one-sided surfaces
+    crosses_glass: bool = False  # true if glass blocks nothing, and its next face is put in `panes`
+    panes: Wide = None
+    crossed: Wide = 0  # true if `panes` holds the last face crossed
+    _data_oriented = True  # so that assignment in a kernel does not copy it

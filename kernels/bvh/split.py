@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.bvh.boxes import centre_box, empty_box, grow_shared, half_area
+from kernels.bvh.layout import leaf_lanes
 from kernels.core.lanes import LocalArray
 from kernels.launch import func, simd_kernel
 from kernels.runtime import FAR, Wide, device, ti
@@ -58,7 +59,7 @@ def chunk_size() -> int:
 
 
 def _group(trees: BinaryTrees, begin: Wide) -> Wide:
-    return ti.select(begin < trees.first_link, device.pick(cpu=4, gpu=1), 1)
+    return ti.select(begin < trees.first_link, leaf_lanes(), 1)
 
 
 @func

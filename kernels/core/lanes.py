@@ -41,14 +41,6 @@ def lane_bits(flags: Wide, lanes: Static) -> int:
 
 
 @func
-def lane_of(values: Static, lane: int, lanes: Static) -> Wide:
-    if ti.static(lanes == 1):
-        return values
-    else:
-        return values[lane]
-
-
-@func
 def last_not_above(ascending: Array, count: int, value: Wide) -> int:
     """The last of the first `count` places whose element is at most `value`."""
     place, span = 0, count

@@ -82,11 +82,11 @@ class PathTracer:
         film: Film,
         bounces: int,
         step: Step,
-        watch: Watch = lambda paths, step, shadows: None,
+        watch: Watch | None = None,
     ) -> None:
         """Follow a band to its end, which leaves its light in the paths."""
         paths, stage, count = self.paths(lights), _stage(world, lights), step.count
-        has_glass = world.materials.has_glass
+        has_glass, paths.shadow_rays.any_blocker = world.materials.has_glass, watch is None
         step.bounces, step.has_journeys = bounces, _has_journeys(world.materials)
         while step.goes_on:
             _plan(step, lights, has_glass)
@@ -97,7 +97,8 @@ class PathTracer:
                     paths.rays.has_skips = False
                     steps.start_at_camera(view, paths, step, film)
                 trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
-                watch(paths, step, False)
+                if watch:
+                    watch(paths, step, False)
                 paths.rays.has_skips = paths.shadow_rays.has_skips = False
                 steps.continue_from_hits(stage, view, paths, step, film)
             if step.slots:
@@ -105,7 +106,8 @@ class PathTracer:
                     self._trace_through_glass(world, stage, view, step)
                 else:
                     trace_any(world, paths.shadow_rays, step.slots * count, paths.blocked)
-                watch(paths, step, True)
+                if watch:
+                    watch(paths, step, True)
                 steps.take_offers(paths, step)
             step.depth += 1
             # Asking stalls the GPU, so only now and then; but among glass nothing else ends the batch.
