@@ -1,6 +1,8 @@
-"""A whole picture, sun and sky with one bounce, beside Mitsuba's path tracer."""
+"""Whole pictures: sun and sky with one bounce beside Mitsuba's path tracer, and a streamed walk."""
 
 import itertools
+import time
+from typing import Any
 
 import mitsuba as mi
 import numpy as np
@@ -11,23 +13,38 @@ from benchmarks.timing import Row, best_times
 from benchmarks.workloads import SUN
 
 SUN_IRRADIANCE, SKY = 3.0, (0.4, 0.5, 0.7)
+LIGHTING = sandbox.Lighting(tuple(SUN), SUN_IRRADIANCE, SKY)
 
 
-def time_frame(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], spp: int) -> Row:
+def time_frames(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int]) -> list[Row]:
+    peer = scene_of(scene, camera, size, 1, SUN_IRRADIANCE, SKY)
+    return [_time_frame(scene, camera, size, peer, spp) for spp in (1, 16)]
+
+
+def _time_frame(
+    scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], peer: Any, spp: int
+) -> Row:
     """From the call to a NumPy image, with the BVH built and no denoiser. Noise is measured between seeds."""
-    lighting = sandbox.Lighting(tuple(SUN), SUN_IRRADIANCE, SKY)
-    renderer = sandbox.Renderer(scene, lighting, size=size, spp=spp, bounces=1, denoise=False)
-    peer, seeds = scene_of(scene, camera, size, 1, SUN_IRRADIANCE, SKY), itertools.count()
-
-    def ours() -> np.ndarray:
-        return renderer.render(camera).linear
-
-    def theirs() -> np.ndarray:
-        return np.asarray(mi.render(peer, spp=spp, seed=next(seeds)))
-
-    times = best_times(ours, theirs, repeats=3)
-    # Clipped as a screen would, or the edges of lamps would be all that counts.
-    noise = [np.mean((np.minimum(render(), 2) - np.minimum(render(), 2)) ** 2) for render in (ours, theirs)]
-    return Row(
-        f"frame, {spp} spp", *times, remark=f"{noise[0] / noise[1]:.2f} of its variance" if noise[1] else ""
+    renderer = sandbox.Renderer(scene, LIGHTING, size=size, spp=spp, bounces=1, denoise=False)
+    seeds, images = itertools.count(), ([], [])
+    times = best_times(
+        lambda: images[0].append(renderer.render(camera).linear),
+        lambda: images[1].append(np.asarray(mi.render(peer, spp=spp, seed=next(seeds)))),
+        repeats=7 if spp == 1 else 2,
     )
+    # Clipped as a screen would, or the edges of lamps would be all that counts.
+    ours, theirs = (np.minimum(pictures, 2).var(axis=0).mean() for pictures in images)
+    return Row(f"frame, {spp} spp", *times, remark=f"variance {ours / theirs:.2f}" if theirs else "")
+
+
+def print_walk(size: tuple[int, int], frames: int = 300) -> None:
+    """Streamed and denoised, in the 2 km world with its own materials, to a NumPy image."""
+    world = sandbox.worlds.open_world(seed=1)
+    renderer, rows = sandbox.Renderer(world, policy="tiles:radius=150", size=size, spp=1, bounces=1), []
+    for camera in sandbox.paths.walk(world, frames=frames + 2, speed=1.4):
+        began, record = time.perf_counter(), renderer.render(camera).record
+        assert record is not None
+        rows.append(record.seconds | {"whole frame": time.perf_counter() - began})
+    medians = [1e3 * np.median([row[stage] for row in rows[2:]]) for stage in rows[-1]]
+    print("| median ms |", " | ".join(rows[-1]), "|\n|" + " --- |" * (len(medians) + 1))
+    print("| streamed walk |", " | ".join(f"{median:.2f}" for median in medians), "|\n")

@@ -6,7 +6,7 @@ import mitsuba as mi
 import numpy as np
 
 import sandbox
-from benchmarks.workloads import SUN, soup
+from benchmarks.workloads import MOST_FLAT, SUN, soup
 
 
 def mesh_of(positions: np.ndarray, triangles: np.ndarray, **parts: Any) -> Any:
@@ -26,11 +26,58 @@ def _rgb(value: Any) -> dict[str, Any]:
     return {"type": "rgb", "value": [float(channel) for channel in np.broadcast_to(value, 3)]}
 
 
+def _bsdf(material: sandbox.Material) -> dict[str, Any]:
+    return {"type": "twosided", "inner": {"type": "diffuse", "reflectance": _rgb(material.diffuse)}}
+
+
+def _flat_shapes(scene: sandbox.Scene) -> dict[str, Any]:
+    """One mesh for each material, which is what Mitsuba traces fastest."""
+    world, parts = soup(scene), {}
+    for index in np.unique(world.materials):
+        material, triangles = scene.materials[index], world.triangles[world.materials == index]
+        if not any(material.emission):
+            parts[f"mesh{index}"] = mesh_of(world.positions, triangles, bsdf=_bsdf(material))
+            continue
+        # Mitsuba's emitters have one side, so each gets a back: a copy turned over, a hair behind it.
+        a, b, c = world.positions[triangles.T]
+        normals = np.cross(b - a, c - a)
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+        lift = 2e-5 * np.abs(scene.bounds).max() * normals
+        corners = np.stack([a, b, c, a - lift, c - lift, b - lift], axis=1).reshape(-1, 3)
+        emitter = {"type": "area", "radiance": _rgb(material.emission)}
+        parts[f"mesh{index}"] = mesh_of(
+            corners, np.arange(len(corners)).reshape(-1, 3), bsdf=_bsdf(material), emitter=emitter
+        )
+    return parts
+
+
+def shapes_of(scene: sandbox.Scene) -> dict[str, Any]:
+    """Flat, if that fits in memory. Otherwise only the meshes that are placed once are."""
+    if scene.triangle_count <= MOST_FLAT:
+        return _flat_shapes(scene)
+    repeated = np.bincount(scene.instance_mesh)[scene.instance_mesh] > 1
+    parts = _flat_shapes(
+        sandbox.Scene(scene.meshes, scene.instance_mesh[~repeated], scene.transforms[~repeated])
+    )
+    groups = {
+        mesh: mi.load_dict({"type": "shapegroup", **_flat_shapes(sandbox.Scene(scene.meshes[mesh]))})
+        for mesh in np.unique(scene.instance_mesh[repeated])
+    }
+    parts |= {f"group{mesh}": group for mesh, group in groups.items()}
+    for i in np.flatnonzero(repeated):
+        placing = mi.ScalarTransform4f(scene.transforms[i].tolist())
+        parts[f"instance{i}"] = {
+            "type": "instance",
+            "to_world": placing,
+            "group": groups[scene.instance_mesh[i]],
+        }
+    return parts
+
+
 def scene_of(
     scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], bounces: int, sun: float, sky: Any
 ) -> Any:
-    """One flat mesh for each material, which is what Mitsuba traces fastest. The sun stands at SUN."""
-    world = soup(scene)
+    """The sun stands at SUN."""
     parts: dict[str, Any] = {
         "type": "scene",
         "integrator": {"type": "path", "max_depth": bounces + 2},
@@ -50,20 +97,4 @@ def scene_of(
         parts["sun"] = {"type": "directional", "direction": list(-SUN), "irradiance": _rgb(sun)}
     if np.any(sky):
         parts["sky"] = {"type": "constant", "radiance": _rgb(sky)}
-    for index in np.unique(world.materials):
-        material, triangles = scene.materials[index], world.triangles[world.materials == index]
-        bsdf = {"type": "twosided", "inner": {"type": "diffuse", "reflectance": _rgb(material.diffuse)}}
-        if not any(material.emission):
-            parts[f"mesh{index}"] = mesh_of(world.positions, triangles, bsdf=bsdf)
-            continue
-        # Mitsuba's emitters have one side, so each gets a back: a copy turned over, a hair behind it.
-        a, b, c = world.positions[triangles.T]
-        normals = np.cross(b - a, c - a)
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-        lift = 2e-5 * np.abs(scene.bounds).max() * normals
-        corners = np.stack([a, b, c, a - lift, c - lift, b - lift], axis=1).reshape(-1, 3)
-        emitter = {"type": "area", "radiance": _rgb(material.emission)}
-        parts[f"mesh{index}"] = mesh_of(
-            corners, np.arange(len(corners)).reshape(-1, 3), bsdf=bsdf, emitter=emitter
-        )
-    return mi.load_dict(parts)
+    return mi.load_dict(parts | shapes_of(scene))

@@ -11,6 +11,13 @@ import sandbox
 from benchmarks.workloads import load_view
 
 
+def mean_flip(truth: np.ndarray, test: np.ndarray) -> float:
+    """Of two pictures as they are shown. FLIP misreads bytes."""
+    return flip_evaluator.evaluate(np.float32(truth / 255), np.float32(test / 255), "LDR", applyMagma=False)[
+        1
+    ]
+
+
 def flip_and_shift(
     scene: sandbox.Scene,
     camera: sandbox.Camera,
@@ -25,8 +32,7 @@ def flip_and_shift(
 
     truth = render(spp=reference_spp, denoise=False, seed=99)
     noisy, denoised = (render(spp=4, denoise=on, exposure=truth.exposure) for on in (False, True))
-    shown = [np.float32(picture.pixels / 255) for picture in (truth, noisy, denoised)]  # FLIP misreads bytes
-    scores = [flip_evaluator.evaluate(shown[0], test, "LDR", applyMagma=False)[1] for test in shown[1:]]
+    scores = [mean_flip(truth.pixels, picture.pixels) for picture in (noisy, denoised)]
     return scores[0], scores[1], float(denoised.linear.mean() / noisy.linear.mean() - 1)
 
 

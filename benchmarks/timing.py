@@ -1,8 +1,10 @@
 """Timing two programs side by side."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from kernels.runtime import ti
 
@@ -15,10 +17,14 @@ class Row:
     rays: int = 0
     remark: str = ""
 
+    @property
+    def ratio(self) -> float:
+        return self.peer / self.ours
+
     def cell(self, absolute: bool) -> str:
         own = f"{self.rays / self.ours / 1e6:,.0f} Mrays/s" if self.rays else f"{self.ours * 1e3:.1f} ms"
         details = "; ".join(filter(None, [own if absolute else "", self.remark]))
-        return f"{self.peer / self.ours:.2f}" + (f" ({details})" if details else "")
+        return f"{self.ratio:.2f}" + (f" ({details})" if details else "")
 
 
 def wait_for_device() -> None:
@@ -39,3 +45,17 @@ def best_times(*runs: Callable[[], object], repeats: int = 5) -> list[float]:
             if turn:
                 best[index] = min(best[index], seconds)
     return best
+
+
+def print_table(
+    heading: str, rows: dict[str, list[Row]], absolute: bool, means_of: Sequence[str] = ()
+) -> None:
+    """A line for each key, and the geometric mean of those that are named."""
+    works = [row.work for row in next(iter(rows.values()))]
+    lines = [[heading, *works], ["---"] * (len(works) + 1)]
+    lines += [[name, *(row.cell(absolute) for row in cells)] for name, cells in rows.items()]
+    if len(means_of) > 1:
+        means = np.exp(np.log([[row.ratio for row in rows[name]] for name in means_of]).mean(axis=0))
+        place = 3 + max(list(rows).index(name) for name in means_of)
+        lines.insert(place, ["**geometric mean**", *(f"**{mean:.2f}**" for mean in means)])
+    print(*("| " + " | ".join(line) + " |" for line in lines), sep="\n", end="\n\n", flush=True)

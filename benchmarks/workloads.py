@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import sandbox
+from sandbox.frames.probe import placed_corners
 
 SUN = np.array([0.5, 0.75, 0.43]) / np.linalg.norm([0.5, 0.75, 0.43])
 SCENES = {
@@ -21,8 +22,17 @@ SCENES = {
 }
 
 
+TUNED = ("kitchen", "conference", "staircase", "san_francisco", "world")
+HELD_OUT = ("munich", "lost_empire")
+MOST_FLAT = 20_000_000  # triangles over all instances; of more, a peer is given the instances
+
+
 def load_view(assets: Path, name: str, made_plain: bool = True) -> tuple[sandbox.Scene, sandbox.Camera]:
-    """A scene with the camera that comes with it. `courtyard` is the project's own."""
+    """A scene with the camera that comes with it. `courtyard` and `world` are the project's own."""
+    if name == "world":
+        world = sandbox.worlds.open_world(seed=1)
+        path = sandbox.paths.walk(world, frames=9)
+        return plain(world, glows=False) if made_plain else world, path[4]
     own = name == "courtyard"
     path = Path(__file__).parents[1] / "data/courtyard.glb" if own else assets / "scenes" / SCENES[name]
     with warnings.catch_warnings():
@@ -32,10 +42,15 @@ def load_view(assets: Path, name: str, made_plain: bool = True) -> tuple[sandbox
     return plain(scene) if made_plain else scene, sandbox.Camera(view["eye"], view["target"], view["fov"])
 
 
-def plain(scene: sandbox.Scene) -> sandbox.Scene:
-    """The same geometry, flat, opaque and Lambertian: what any renderer models alike."""
+def plain(scene: sandbox.Scene, glows: bool = True) -> sandbox.Scene:
+    """The same geometry, flat, opaque and Lambertian: what any renderer models alike.
+
+    Mitsuba's instances cannot glow.
+    """
     materials = {
-        m: sandbox.Material(m.name, diffuse=tuple(np.minimum(m.diffuse, 0.8)), emission=m.emission)
+        m: sandbox.Material(
+            m.name, diffuse=tuple(np.minimum(m.diffuse, 0.8)), emission=np.multiply(m.emission, glows)
+        )
         for m in scene.materials
     }
     meshes = [
@@ -84,11 +99,9 @@ def bounce(
     scene: sandbox.Scene, origins: np.ndarray, directions: np.ndarray, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """A cosine-distributed ray from just off each surface that these rays hit, in their order."""
-    hits, world = sandbox.RayCaster(scene).intersect(origins, directions), soup(scene)
+    hits = sandbox.RayCaster(scene).intersect(origins, directions)
     met = hits.hit
-    a, b, c = world.positions[
-        world.triangles[world.instance_starts[hits.instance[met]] + hits.triangle[met]].T
-    ]
+    a, b, c = placed_corners(scene, hits.instance[met], hits.triangle[met]).transpose(1, 0, 2)
     normals = np.cross(b - a, c - a)
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     normals *= -np.sign((normals * directions[met]).sum(axis=1, keepdims=True))

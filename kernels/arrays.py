@@ -61,6 +61,19 @@ class Array:
         array.write(table)
         return array
 
+    @classmethod
+    def over(cls, table: np.ndarray, fill: bool = True) -> "Array":
+        """For a contiguous table, and not for a `simd_kernel`: on the CPU it is the very same memory.
+
+        On a GPU it is a copy, if it is to be filled. Once kernels have written it, `read_into` the table.
+        """
+        array = cls(len(table) * start().gpu, table.dtype, table.shape[1] if table.ndim == 2 else None)
+        if not array.on_gpu:
+            array.length, array.storage, array.address = len(table), table, table.ctypes.data
+        elif fill:
+            array.write(table)
+        return array
+
     def view(self, dtype: DTypeLike, width: int | None = None) -> "Array":
         """The same memory, as other elements."""
         other = copy.copy(self)
@@ -119,7 +132,7 @@ class Array:
             raise TypeError(f"the target must be a contiguous array of {self.dtype}")
         if self.on_gpu:
             cuda.copy("DtoH", table.ctypes.data, self.address + first * self._stride, table.nbytes)
-        else:
+        elif table is not self.storage:
             table[:] = self.storage[first : first + len(table)]
 
     def _check(self, table: np.ndarray, first: int) -> None:

@@ -89,7 +89,12 @@ class Builder:
             nodes, placements, self._jobs, self._job_count, self.item_leaves, self.links
         )
         _add_roots(trees, splitter, collapser, len(counts))
+        self._split(counts)
+        self._collapse(collapser, total, int(np.count_nonzero(allowances)))
 
+    def _split(self, counts: np.ndarray) -> None:
+        """Make the binary trees, whose roots are queued."""
+        trees, splitter = self._trees, self._splitter
         side, small = 0, len(counts)
         if counts.max() > splitter.small_size:
             while (counters := splitter.counters.read())[split.LARGE]:
@@ -101,8 +106,9 @@ class Builder:
         else:
             split.split_small(trees, splitter, small, min(small, device.threads))
 
-        # One team finishes a small batch by itself. Otherwise all threads take a level, and then the next.
-        done, queued = 0, int(np.count_nonzero(allowances))
+    def _collapse(self, collapser: collapse.Collapser, total: int, queued: int) -> None:
+        """One team finishes a small batch by itself. Otherwise all threads take each level in turn."""
+        trees, done = self._trees, 0
         if total < device.pick(cpu=2**11, gpu=2**14):
             collapse.collapse_jobs(trees, collapser, 0, queued, 0)
             return

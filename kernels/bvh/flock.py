@@ -7,15 +7,17 @@ the processor overlaps their steps. A queue takes every ray, and its length then
 import itertools
 from types import SimpleNamespace
 
-from kernels.bvh import steps
+from kernels.bvh import blockers, steps
 from kernels.bvh.layout import LEAVE_INSTANCE, LINK_ROW, NOTHING, leaf_count, stack_depth
 from kernels.bvh.rays import MISS, Query, Rays, World
-from kernels.core.lanes import LocalArray, as_int, element, top_bit
+from kernels.core.geometry import BAKED
+from kernels.core.lanes import LocalArray, as_int, element, load_lanes, store_lanes, top_bit
+from kernels.core.materials import MASKED
 from kernels.launch import func
 from kernels.runtime import Static, Wide, ti
 
 _SIZE = 64  # rays in a flock
-_RUN = 1024  # rays that a thread is handed at a time
+_RUN = 2048  # rays that a thread is handed at a time
 _SHORT_STACK = 80  # enough for nearly all rays; a flock that outgrows it is taken again in parts
 _WORDS = 24  # of either type for each ray. A member is named by where its words start
 _PACK = 72  # words for a pack's nine coordinates
@@ -36,6 +38,7 @@ def _new_flock(query: Query) -> Wide:
         children=LocalArray(_SIZE * 8),
         packs=LocalArray(_SIZE * _PACK, ti.f32),
         candidates=LocalArray(_SIZE * 8 + 1),
+        blockers=blockers.new_blockers(),
         _data_oriented=True,
     )
 
@@ -51,20 +54,13 @@ def _ray(flock: Wide, member: Wide) -> Wide:
         push=_push,
         pop=_pop,
     )
-    # Its place among the rays, its stack's start, whether it is in an entry, and its forerunner's blocker.
-    ray.place, ray.bottom, ray.entered, ray.guess = (
-        element(flock.wholes.at, member + next(wholes)) for _ in range(4)
-    )
+    # Its place among the rays, its stack's start, and whether it is in an entry.
+    ray.place, ray.bottom, ray.entered = (element(flock.wholes.at, member + next(wholes)) for _ in range(3))
     return ray
 
 
 def _one_if(condition: Wide) -> Wide:
     return ti.select(condition, 1, 0)
-
-
-def _store(array: LocalArray, place: Wide, lanes: Wide) -> None:
-    for lane in range(8):
-        element(array.at, place + lane)._assign(element(lanes, lane))
 
 
 @func
@@ -73,17 +69,15 @@ def trace(world: World, rays: Rays, count: int, query: Query) -> None:
     for run in range((count + _RUN - 1) // _RUN):
         flock, end = _new_flock(query), ti.min(run * _RUN + _RUN, count)
         flock.depth, taken = _SHORT_STACK, run * _RUN
-        for nth in range(_SIZE):
-            ray = _ray(flock, nth * _WORDS)
-            ray.guess, ray.inverse[0] = NOTHING, 0.0
+        if ti.static(query.any_hit):
+            blockers.forget(flock.blockers, [0.0, 0.0, 0.0])
         while taken < end:
             most, first = _SIZE * _SHORT_STACK // flock.depth, taken
             flock.size = 0
             while (taken < end) & (flock.size < most):
-                is_live, ray = rays.origins[taken][3] > 0, _ray(flock, flock.size * _WORDS)
+                ray = _ray(flock, flock.size * _WORDS)
                 ray.place = taken
-                query.report_none(query, taken)  # a ray's own report replaces this
-                flock.size, taken = flock.size + _one_if(is_live), taken + 1
+                flock.size, taken = flock.size + _one_if(_needs_tracing(rays, flock, ray)), taken + 1
             _fly(world, rays, flock)
             if _is_crowded(flock):
                 flock.depth, taken = stack_depth() + 24, first
@@ -93,38 +87,46 @@ def trace(world: World, rays: Rays, count: int, query: Query) -> None:
                     query.report(query, ray.place, ray)
 
 
+@func
+def _needs_tracing(rays: Rays, flock: Static, ray: Static) -> int:
+    query, origin = flock.query, rays.origins[ray.place]
+    query.report_none(query, ray.place)  # a ray's own report replaces this
+    needed = origin[3] > 0
+    if ti.static(query.any_hit):
+        if blockers.is_served(flock.blockers, rays, ray.place):
+            lane = blockers.find(flock.blockers, origin)
+            if lane >= 0:
+                steps.clear_pane(ray)
+                ray.triangle, ray.hit_instance, needed = flock.blockers.triangles.at[lane], BAKED, False
+                query.report(query, ray.place, ray)
+    return needed
+
+
 def _is_crowded(flock: Wide) -> Wide:
     return flock.deepest > flock.depth - 16
 
 
 @func
 def _fly(world: World, rays: Rays, flock: Static) -> None:
-    """Parallel rays are often blocked by one leaf. So for any hit, each first tries its forerunner's."""
-    flock.deepest = 0
+    flock.deepest, flock.at_nodes, flock.stopped = 0, 0, 0
     for nth in range(flock.size):
         ray = _ray(flock, nth * _WORDS)
-        before = ray.inverse[0]
         steps.start(world, ray, ray.place, rays.origins[ray.place], rays.directions[ray.place])
-        ray.bottom, ray.top, ray.entered = nth * flock.depth, nth * flock.depth, 0
-        _push(ray, NOTHING)
-        if ti.static(flock.query.any_hit):
-            ray.guess = ti.select((ray.inverse[0] == before) & (rays.any_blocker != 0), ray.guess, NOTHING)
-
-    for attempt in range(0 if ti.static(flock.query.any_hit) else 1, 2):
-        flock.at_nodes, flock.stopped = 0, 0
-        for nth in range(flock.size):
-            ray = _ray(flock, nth * _WORDS)
-            is_open = ray.triangle == MISS
-            ray.link = ti.select(attempt, ti.select(is_open, world.bvh.root, NOTHING), ray.guess)
-            ray.top = ray.bottom + _one_if(ray.link != NOTHING)
-            ray.guess = ti.select(is_open, NOTHING, ray.guess)
-            _file(flock, nth * _WORDS, ray.link)
-        while (flock.at_nodes + flock.stopped > 0) & (not _is_crowded(flock)):
-            if flock.at_nodes > flock.stopped:
-                _visit_nodes(world, flock)
-            else:
-                _sort_stopped(world, rays, flock)
-                _visit_leaves(world, rays, flock)
+        ray.bottom, ray.top = nth * flock.depth, nth * flock.depth
+        if ray.link != NOTHING:
+            _push(ray, NOTHING)
+        _file(flock, nth * _WORDS, ray.link)
+    if ti.static(flock.query.any_hit):
+        if flock.size:
+            first = _ray(flock, 0).place
+            if not blockers.is_served(flock.blockers, rays, first):
+                blockers.forget(flock.blockers, rays.directions[first])
+    while (flock.at_nodes + flock.stopped > 0) & (not _is_crowded(flock)):
+        if flock.at_nodes > flock.stopped:
+            _visit_nodes(world, flock)
+        else:
+            _sort_stopped(world, rays, flock)
+            _visit_leaves(world, rays, flock)
 
 
 @func
@@ -164,12 +166,12 @@ def _visit_nodes(world: World, flock: Static) -> None:
         if ti.static(flock.query.any_hit):
             bits = ~bits & 0x7FFFFFFF
         keys = ti.select(enter <= leave, bits & -8 | ti.Vector([0, 1, 2, 3, 4, 5, 6, 7]), -1)
-        _store(flock.children, 8 * turn, keys)
+        store_lanes(flock.children, 8 * turn, keys)
     flock.at_nodes = 0
     for turn in range(count):
         member = flock.node_queue.at[turn]
         ray = _ray(flock, member)
-        keys = ti.Vector([flock.children.at[8 * turn + k] for k in ti.static(range(8))])
+        keys = load_lanes(flock.children, 8 * turn)
         missed = keys >> 31
         half = ti.Vector([missed[k] for k in ti.static(range(4))]) + ti.Vector(
             [missed[k] for k in ti.static(range(4, 8))]
@@ -182,8 +184,8 @@ def _visit_nodes(world: World, flock: Static) -> None:
                 is_first, ti.select(keys > other, keys, other), ti.select(keys > other, other, keys)
             )
         top, places = ray.top & 0xFFFF, (keys & 7) + 8 * (ray.link + LINK_ROW)
-        _store(flock.keys, top, keys)
-        _store(flock.places, top, places)
+        store_lanes(flock.keys, top, keys)
+        store_lanes(flock.places, top, places)
         top += 7 + (half[0] + half[2]) + (half[1] + half[3])
         link = _link_at(world, flock, top)
         ray.top, ray.link, flock.deepest = top, link, ti.max(flock.deepest, top - ray.bottom)
@@ -218,7 +220,7 @@ def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
     for turn in range(flock.at_leaves):
         met, x, y, z = steps.meet_pack(world, _ray(flock, flock.leaf_queue.at[turn]))
         for row, lanes in ti.static(enumerate(x + y + z)):
-            _store(packs, _PACK * turn + 8 * row, lanes)
+            store_lanes(packs, _PACK * turn + 8 * row, lanes)
         candidates.at[count] = turn << 8 | met
         count += _one_if(met != 0)
 
@@ -247,9 +249,13 @@ def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
             [packs.at[_PACK * turn + lane + 8 * row] for row in ti.static(range(4))],
         )
         if place[0] <= ray.distance:
-            steps.offer(world, rays, ray.place, ray, steps.number_in_pack(world, ray, lane), place)
+            number, was_open = steps.number_in_pack(world, ray, lane), ray.triangle == MISS
+            steps.offer(world, rays, ray.place, ray, number, place)
             if ti.static(not flock.query.any_hit):
                 _drop_beyond(flock, ray)
+            elif was_open & (ray.triangle != MISS) & ((ray.entered | (number & MASKED)) == 0):
+                if blockers.is_served(flock.blockers, rays, ray.place):
+                    blockers.learn(flock.blockers, world, ray, lane, ti.abs(place[3]))
 
     for turn in range(flock.at_leaves):
         member = flock.leaf_queue.at[turn]
@@ -259,7 +265,6 @@ def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
         top -= _one_if(not more)
         if ti.static(flock.query.any_hit):
             blocked = -_one_if(ray.triangle != MISS)
-            ray.guess = ray.link | ~blocked | -ray.entered
             link, top = link | blocked, top - ((top - ray.bottom) & blocked)
         ray.link, ray.top = link, top
         _file(flock, member, link)

@@ -25,7 +25,7 @@ from kernels.bvh.layout import (
 )
 from kernels.bvh.rays import MISS, Query, Rays, World
 from kernels.core.geometry import BAKED
-from kernels.core.lanes import as_float, as_int, assign, lane_bits
+from kernels.core.lanes import as_float, as_int, assign, dot, lane_bits
 from kernels.core.levels import takes_second
 from kernels.core.materials import GLASS, MASKED, MAX_TRIANGLES, ONE_SIDED, flags_of, is_solid
 from kernels.launch import func
@@ -55,10 +55,6 @@ def new_ray(query: Query, real: Callable[[], Wide], whole: Callable[[], Wide], *
     )
 
 
-def _dot(a: Wide, b: Wide) -> Wide:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
 def _most(a: Wide, b: Wide) -> Wide:
     # x86 has a one-instruction maximum only for this form.
     return ti.max(a, b) if device.gpu else ti.select(a > b, a, b)
@@ -78,12 +74,18 @@ def start(world: World, ray: Static, i: int, origin: Wide, direction: Wide) -> N
     ray.link, ray.instance, ray.seed = world.bvh.root, BAKED, as_int(direction[3])
     if ti.static(ray.query.counts):
         ray.nodes, ray.triangles = 0, 0
+    clear_pane(ray)
     if ti.static(ray.query.crosses_glass):
-        ray.pane.after, ray.pane.distance, ray.pane.u, ray.pane.v = 0.0, FAR, 0.0, 0.0
-        ray.pane.triangle, ray.pane.instance, ray.pane.more = MISS, BAKED, 0
         if ray.query.crossed:
             ray.pane.after = ray.query.panes.places[i][0]
     _aim(ray, [origin[k] for k in ti.static(range(3))], [direction[k] for k in ti.static(range(3))])
+
+
+@func
+def clear_pane(ray: Static) -> None:
+    if ti.static(ray.query.crosses_glass):
+        ray.pane.after, ray.pane.distance, ray.pane.u, ray.pane.v = 0.0, FAR, 0.0, 0.0
+        ray.pane.triangle, ray.pane.instance, ray.pane.more = MISS, BAKED, 0
 
 
 @func
@@ -231,8 +233,8 @@ def change_space(world: World, ray: Static, origin: Wide, direction: Wide) -> No
             along = [direction[k] for k in ti.static(range(3))]
             for k in ti.static(range(3)):
                 row = [rows[k][j] for j in ti.static(range(3))]
-                assign(o[k], _dot(row, from_centre))
-                assign(d[k], _dot(row, along))
+                assign(o[k], dot(row, from_centre))
+                assign(d[k], dot(row, along))
             ray.link, ray.instance = as_int(rows[3][0]), as_int(rows[3][1])
             ray.push(ray, LEAVE_INSTANCE)
             role = as_int(rows[3][3])

@@ -20,6 +20,11 @@ def assign(variable: Wide, value: Wide) -> None:
     variable._assign(value)
 
 
+def dot(a: Wide, b: Wide) -> Wide:
+    """Of two lists of three."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
 def top_bit(bits: Wide) -> Wide:
     return 31 - ti.lang.ops.clz(bits)
 
@@ -71,3 +76,13 @@ def _give_type(variable: Static, length: Static, kind: Static) -> None:
 def element(array: Wide, index: Wide) -> Wide:
     """`array[index]`, for functions that run at compile time."""
     return ti.lang.impl.subscript(None, array, index)
+
+
+def load_lanes(array: LocalArray, place: Wide) -> Wide:
+    """Eight numbers from any place on, which the compiler loads at once."""
+    return ti.Vector([element(array.at, place + lane) for lane in range(8)])
+
+
+def store_lanes(array: LocalArray, place: Wide, lanes: Wide) -> None:
+    for lane in range(8):
+        assign(element(array.at, place + lane), element(lanes, lane))

@@ -51,7 +51,7 @@ class Probe:
     def normals(self, hits: Intersections) -> np.ndarray:
         """Of the front of each triangle that was hit, a unit long; zero for a miss."""
         instances = hits.instance[hits.hit]
-        a, b, c = self._corners(instances, hits.triangle[hits.hit]).transpose(1, 0, 2)
+        a, b, c = placed_corners(self.scene, instances, hits.triangle[hits.hit]).transpose(1, 0, 2)
         mirror = np.sign(np.linalg.det(self.scene.transforms[instances, :3, :3]) + 1e-300)
         normals = np.zeros((len(hits.t), 3))
         normals[hits.hit] = np.cross(b - a, c - a) * mirror[:, None]
@@ -65,22 +65,24 @@ class Probe:
         some = self.random.integers(len(counts), size=_SAMPLES // 5)  # lest a fine mesh hide a coarse one
         numbers = np.union1d(numbers, ends[some] - 1 - self.random.integers(counts[some]))
         instances = np.searchsorted(ends, numbers, side="right")
-        counted = self._corners(instances, numbers - (ends - counts)[instances])
+        counted = placed_corners(self.scene, instances, numbers - (ends - counts)[instances])
         if ends[-1] <= _SAMPLES:
             return counted
         origins = (counted + self.random.permutation(counted)).mean(axis=1) / 2
         hits = self.caster.intersect(origins, self.random.normal(size=origins.shape))
         met = np.unique(np.column_stack([hits.instance, hits.triangle])[hits.hit], axis=0)
-        return np.concatenate([counted, self._corners(*met.T)])
+        return np.concatenate([counted, placed_corners(self.scene, *met.T)])
 
-    def _corners(self, instances: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-        meshes, local = self.scene.instance_mesh[instances], np.empty((len(instances), 3, 3))
-        order = np.argsort(meshes, kind="stable")
-        for rows in np.split(order, np.unique(meshes[order], return_index=True)[1])[1:]:
-            mesh = self.scene.meshes[meshes[rows[0]]]
-            local[rows] = mesh.positions[mesh.triangles[triangles[rows]]]
-        transforms = self.scene.transforms[instances]
-        return local @ transforms[:, :3, :3].transpose(0, 2, 1) + transforms[:, None, :3, 3]
+
+def placed_corners(scene: Scene, instances: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Of one triangle of each of these instances, in the world: (n, 3, 3)."""
+    meshes, local = scene.instance_mesh[instances], np.empty((len(instances), 3, 3))
+    order = np.argsort(meshes, kind="stable")
+    for rows in np.split(order, np.unique(meshes[order], return_index=True)[1])[1:]:
+        mesh = scene.meshes[meshes[rows[0]]]
+        local[rows] = mesh.positions[mesh.triangles[triangles[rows]]]
+    transforms = scene.transforms[instances]
+    return local @ transforms[:, :3, :3].transpose(0, 2, 1) + transforms[:, None, :3, 3]
 
 
 def _without_ground(corners: np.ndarray) -> np.ndarray:

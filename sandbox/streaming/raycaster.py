@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
-from kernels.bvh.queries import describe_hits, prepare_rays
+from kernels.bvh.queries import NO_DIRECTION, NOT_FINITE, Described, Given, describe_hits, prepare_rays
 from kernels.bvh.rays import Hits, Rays, World
 from kernels.bvh.traverse import trace_any, trace_closest
 from kernels.runtime import device
@@ -16,6 +16,8 @@ from sandbox.device.scene import DeviceScene, on_device
 from sandbox.errors import InputError
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
+
+_NOT_FINITE = "origins and directions must be finite, and max_t must not be NaN"
 
 
 @dataclass(frozen=True)
@@ -63,74 +65,76 @@ class RayCaster:
         self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf
     ) -> Intersections:
         """The closest hits with 0 < t < max_t. Origins and directions are (n, 3), or one (3,) for all."""
-        table = _ray_table(origins, directions, max_t)
-        numbers, reals = np.empty((len(table[0]), 2), np.int32), np.empty((len(table[0]), 3), np.float32)
-        for part, count, b in self._batches(*table):
-            trace_closest(self._world, b.rays, count, False, b.hits)
-            shapes = self._owners.length
-            describe_hits(
-                b.hits, b.scales, self._first_triangles, self._owners, shapes, count, b.numbers, b.reals
-            )
-            b.numbers.read_into(numbers[part])
-            b.reals.read_into(reals[part])
-        return Intersections(
-            np.where(numbers[:, 0] < 0, np.inf, reals[:, 0]), numbers[:, 0], numbers[:, 1], reals[:, 1:]
-        )
+        count, table = _ray_table(origins, directions, max_t)
+        t, weights = np.empty(count, np.float32), np.empty((count, 2), np.float32)
+        columns = (t.view(np.int32), np.empty(count, np.int32), np.empty(count, np.int32), weights)
+        owners = self._first_triangles, self._owners, self._owners.length
+        for part, size, b in self._batches(count, table):
+            parts = [column[part] for column in columns]
+            described = [Array.over(values, fill=False) for values in parts]
+            trace_closest(self._world, b.rays, size, False, b.hits)
+            describe_hits(b.hits, b.scales, *owners, size, Described(*described))
+            for array, values in zip(described, parts, strict=True):
+                array.read_into(values)
+        return Intersections(t, *columns[1:])
 
     def occluded(self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf) -> np.ndarray:
         """Whether each ray meets anything with 0 < t < max_t."""
-        table = _ray_table(origins, directions, max_t)
-        blocked = np.empty(len(table[0]), np.int32)
-        for part, count, b in self._batches(*table):
-            trace_any(self._world, b.rays, count, b.hits.instances)
+        count, table = _ray_table(origins, directions, max_t)
+        blocked = np.empty(count, np.int32)
+        for part, size, b in self._batches(count, table):
+            trace_any(self._world, b.rays, size, b.hits.instances)
             b.hits.instances.read_into(blocked[part])
         return blocked.astype(bool)
 
-    def _batches(
-        self, origins: np.ndarray, directions: np.ndarray, lengths: np.ndarray
-    ) -> Iterator[tuple[slice, int, "_Buffers"]]:
-        size = min(max(len(origins), 1), device.pick(cpu=2**16, gpu=2**21))  # the CPU's stay in its cache
-        if self._buffers.size < size:
-            self._buffers = _Buffers(size)
-        b = self._buffers
-        for first in range(0, len(origins), size):
-            part = slice(first, first + size)
-            b.origins.write(origins[part])
-            b.directions.write(directions[part])
-            b.lengths.write(lengths[part])
-            count = len(lengths[part])
-            prepare_rays(b.origins, b.directions, b.lengths, self._frame, count, first, b.rays, b.scales)
-            yield part, count, b
+    def _batches(self, count: int, table: list[np.ndarray]) -> Iterator[tuple[slice, int, "_Buffers"]]:
+        most = min(
+            max(count, 1), device.pick(cpu=2**15 * device.threads, gpu=2**21)
+        )  # the CPU's stay in its cache
+        if self._buffers.size < most:
+            self._buffers = _Buffers(most)
+        b, faults = self._buffers, Array.of([count, count], np.int32)
+        for first in range(0, count, most):
+            part, size = slice(first, first + most), min(most, count - first)
+            o, d, t = (
+                Array.over(np.ascontiguousarray(rows if len(rows) == 1 else rows[part])) for rows in table
+            )
+            given = Given(o, d, t, o.length - 1, d.length - 1, t.length - 1)
+            prepare_rays(given, self._frame, size, first, b.rays, b.scales, faults)
+            firsts = faults.read()
+            if firsts[NOT_FINITE] < count:
+                raise InputError(_NOT_FINITE)
+            if firsts[NO_DIRECTION] < count:
+                raise InputError(f"the direction of ray {firsts[NO_DIRECTION]} is zero")
+            yield part, size, b
 
 
 class _Buffers:
     def __init__(self, size: int) -> None:
-        self.size = size
-        self.origins, self.directions = Array(size, np.float64, 3), Array(size, np.float64, 3)
-        self.lengths, self.scales = Array(size, np.float64), Array(size, width=2)
-        self.rays = Rays.of_size(size)
-        self.hits = Hits.of_size(size)
-        self.numbers, self.reals = Array(size, np.int32, 2), Array(size, width=3)
+        self.size, self.scales = size, Array(size, width=2)
+        self.rays, self.hits = Rays.of_size(size), Hits.of_size(size)
 
 
-def _ray_table(
-    origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _ray_table(origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike) -> tuple[int, list[np.ndarray]]:
+    """The count of rays, and their origins, directions and lengths: a row for each, or one for all."""
     try:
-        starts, steps = np.broadcast_arrays(np.atleast_2d(origins), np.atleast_2d(directions))
-        if starts.ndim != 2 or np.shape(origins)[-1:] != (3,) or np.shape(directions)[-1:] != (3,):
+        starts, steps = np.atleast_2d(origins, directions)
+        count, _ = np.broadcast_shapes(starts.shape, steps.shape)
+        lengths = np.atleast_1d(np.minimum(max_t, np.float64(2e30)))
+        np.broadcast_to(lengths, count)
+        if starts.shape[1] != 3 or steps.shape[1] != 3:
             raise ValueError
-        lengths = np.broadcast_to(np.minimum(max_t, np.float64(1e30)), len(starts))
         if any(values.dtype.kind not in "iuf" for values in (starts, steps, lengths)):
             raise TypeError
-        finite = np.isfinite(starts).all() and np.isfinite(steps).all()
     except (ValueError, TypeError):
         raise InputError(
             "origins and directions must be numbers of shape (n, 3) or (3,), and max_t (n,) or one number"
         ) from None
-    if not finite or np.isnan(lengths).any():
-        raise InputError("origins and directions must be finite, and max_t must not be NaN")
-    still = (steps[:, 0] == 0) & (steps[:, 1] == 0) & (steps[:, 2] == 0)
-    if still.any():
-        raise InputError(f"the direction of ray {still.argmax()} is zero")
-    return starts, steps, lengths
+    if np.isnan(lengths).any():
+        raise InputError(_NOT_FINITE)
+    kind = np.float32 if starts.dtype == steps.dtype == np.float32 else np.float64
+    return count, [
+        starts.astype(kind, copy=False),
+        steps.astype(kind, copy=False),
+        lengths.astype(np.float64),
+    ]

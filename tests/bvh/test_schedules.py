@@ -11,7 +11,7 @@ from kernels.arrays import Array
 from kernels.bvh.rays import NO_RAY, Rays
 from kernels.bvh.traverse import trace_any
 from kernels.runtime import start
-from sandbox import Scene
+from sandbox import RayCaster, Scene
 from sandbox.device.scene import on_device
 from sandbox.streaming.resident import all_resident
 from tests.bvh.casting import assert_matches_brute_force
@@ -26,8 +26,26 @@ def parallel_rays(rng, count):
 def test_parallel_rays_are_blocked_only_by_what_they_meet(instances):
     rng = np.random.default_rng(instances)
     scene = random_scene(rng, 6, instances, ["turned"])
-    hits = assert_matches_brute_force(scene, *parallel_rays(rng, 5000), max_t=rng.uniform(0, 9, 5000))
+    hits = assert_matches_brute_force(scene, *parallel_rays(rng, 5000), max_t=rng.choice([0.5, np.inf], 5000))
     assert 0.01 < hits.hit.mean() < 0.99
+
+
+@pytest.mark.parametrize("shift", [0, 300])
+def test_remembered_blockers_end_exactly_where_their_shadows_do(shift):
+    """Rays from both sides of large triangles' edges and faces, at every scale of nearness."""
+    rng = np.random.default_rng(shift)
+    corners = random_corners(rng, 6, 3) + shift
+    scene, direction = Scene(loose_mesh(np.concatenate([corners, -corners]))), unit(rng.normal(size=3))
+    weights = rng.dirichlet([1, 1, 1], 20_000)
+    weights[::2, 0] = rng.choice([-1, 1], 10_000) * 10 ** rng.uniform(-8, -1, 10_000)
+    points = np.einsum(
+        "nk,nkx->nx", weights / weights.sum(axis=1, keepdims=True), rng.choice(corners, 20_000)
+    )
+    origins = points + rng.choice([-1, 1], (20_000, 1)) * 10 ** rng.uniform(-8, 0, (20_000, 1)) * direction
+    caster = RayCaster(scene)
+    blocked = caster.occluded(origins, direction)
+    assert 0.3 < blocked.mean() < 0.9
+    np.testing.assert_array_equal(blocked, caster.intersect(origins, direction).hit)
 
 
 def test_a_blocker_in_an_instance_does_not_stand_where_its_mesh_does():
@@ -42,7 +60,7 @@ def test_on_request_a_ray_finds_the_same_blocker_whatever_came_before_it():
     rng = np.random.default_rng(4)
     uploaded = on_device(Scene(loose_mesh(random_corners(rng, 300, 2))))
     origins, directions = parallel_rays(rng, 3000)
-    lengths = np.where(rng.random(3000) < 0.2, 0, 99)
+    lengths = np.where(rng.random(3000) < 0.2, 0, 1e30)
 
     def blockers(order):
         rows = np.column_stack([origins / 3, lengths]), np.column_stack([directions, np.zeros(3000)])
