@@ -36,12 +36,17 @@ def flip_and_shift(
     return scores[0], scores[1], float(denoised.linear.mean() / noisy.linear.mean() - 1)
 
 
+def own_view(assets: Path, name: str) -> tuple[sandbox.Scene, sandbox.Camera, sandbox.Lighting]:
+    """With its own materials, and by its own light if it has enough."""
+    glows = name in ("cornell", "staircase")
+    lighting = sandbox.Lighting(sun_irradiance=0, sky=(0, 0, 0)) if glows else sandbox.Lighting()
+    return *load_view(assets, name, made_plain=False), lighting
+
+
 def main(names: list[str]) -> None:
     print("| scene | FLIP at 4 spp | denoised | ratio | change of the mean |\n|" + " --- |" * 5)
     for name in names or ("cornell", "staircase", "kitchen", "munich", "san_francisco", "courtyard"):
-        scene, camera = load_view(Path(os.environ.get("SANDBOX_ASSETS", "")), name, made_plain=False)
-        glows = name in ("cornell", "staircase")
-        lighting = sandbox.Lighting(sun_irradiance=0, sky=(0, 0, 0)) if glows else sandbox.Lighting()
+        scene, camera, lighting = own_view(Path(os.environ.get("SANDBOX_ASSETS", "")), name)
         noisy, denoised, shift = flip_and_shift(scene, camera, lighting, (960, 540), reference_spp=4096)
         print(f"| {name} | {noisy:.3f} | {denoised:.3f} | {denoised / noisy:.2f} | {shift:+.1%} |")
 

@@ -46,9 +46,9 @@ def lane_bits(flags: Wide, lanes: Static) -> int:
 
 
 @func
-def last_not_above(ascending: Array, count: int, value: Wide) -> int:
-    """The last of the first `count` places whose element is at most `value`."""
-    place, span = 0, count
+def last_not_above(ascending: Array, count: int, value: Wide, first: int = 0) -> int:
+    """The last of `count` places whose element is at most `value`."""
+    place, span = first, count
     while span > 1:
         half = span >> 1
         place += ti.select(ascending[place + half] <= value, half, 0)

@@ -30,6 +30,7 @@ class Film:
     cover: Array  # how many samples showed a surface
     # Of luminance over albedo, the sum and the sum of squares: FROM_LAMPS, then FROM_SKY with BOUNCED.
     moments: Array
+    is_guided: int = True  # false if no denoiser will need the guides, `cover` and `moments`
     lamp_stamp: int = 0  # of the `Lamps` that lit it
     has_clean_lamps: int = False  # true if FROM_LAMPS has no noise
     looks_beyond: int = False  # true if sharp pixels' guides are of what they show

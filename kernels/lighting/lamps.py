@@ -25,8 +25,9 @@ class Lamps:
     # Three for each lamp: its position, or the direction towards it, and its radius; its intensity and
     # 1 / range; and the plane that gives the root of a spot's falloff from the direction towards it.
     rows: Array
-    # Three for each node, of which n has 2n and 2n + 1 below it: the box's centre and the intensity within;
-    # its half sides and the longest range; and first in the last, the irradiance from directional lights.
+    # Four for each node, of which n has 2n and 2n + 1 below it: the box's centre and the intensity within;
+    # its half sides and the longest range; the intensity's centre and its variance; and the irradiance from
+    # directional lights, and how evenly the lamps fill the box, up to 1.
     nodes: Array
     are_points: int  # true if none is a ball
     stamp: int  # differs once a lamp has changed
@@ -47,7 +48,7 @@ def _shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, 
     return direction, distance, light
 
 
-def _facing(cosine: float) -> float:
+def facing(cosine: float) -> float:
     """Never nothing above the horizon, since a bent normal may catch light that grazes its surface."""
     return ti.select(cosine >= 0, ti.min(cosine, 1.0) + 0.05, 0.0)
 
@@ -55,12 +56,14 @@ def _facing(cosine: float) -> float:
 @func
 def _promise(lamps: Lamps, node: int, origin: Vec3, face: Vec3) -> float:
     """A guess at the light from a node's lamps, which is 0 only if there is none."""
-    centre, half = lamps.nodes[3 * node], lamps.nodes[3 * node + 1]
+    centre, half, weighted, rest = [lamps.nodes[4 * node + row] for row in ti.static(range(4))]
     reach = centre.xyz - origin
-    square = ti.max(reach.norm_sqr(), 0.25 * half.xyz.norm_sqr(), 1e-16)
+    gap = ti.max(ti.abs(reach) - half.xyz, 0.0).norm()
+    distance = ti.sqrt(ti.max((weighted.xyz - origin).norm_sqr(), 0.75 * weighted[3], 1e-16))
+    # Where lamps lie in clumps, the nearest clump gives the most, and it may be anywhere in the box.
+    square = distance * (gap + rest[1] * (distance - gap))
     cosine = (face.dot(reach) + ti.abs(face).dot(half.xyz)) * ti.rsqrt(square)
-    in_range = ti.max(ti.abs(reach) - half.xyz, 0.0).norm() < half[3]
-    return ti.select(in_range, centre[3] * _facing(cosine) / square, 0.0) + lamps.nodes[3 * node + 2][0]
+    return ti.select(gap < half[3], centre[3] * facing(cosine) / square, 0.0) + rest[0]
 
 
 @func
@@ -73,7 +76,7 @@ def _either(first: float, second: float, u: float) -> tuple[int, float, float]:
 
 
 @func
-def _pick(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, float, float]:
+def pick_lamp(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, float, float]:
     """A lamp, its chance, and a fresh uniform number."""
     node, chance = 1, 1.0
     while node < lamps.groups:
@@ -86,7 +89,7 @@ def _pick(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, float,
     lamp, total, within = first, 0.0, 1.0
     for other in range(first, first + lamps.group_size):
         direction, distance, light = _shine(lamps, other, origin, vec3(0.0))
-        weight = light.sum() * _facing(face.dot(direction) + ti.max(lamps.rows[3 * other][3], 0.0) / distance)
+        weight = light.sum() * facing(face.dot(direction) + ti.max(lamps.rows[3 * other][3], 0.0) / distance)
         second, step, u = _either(total, weight, u)
         lamp, within = ti.select(second, other, lamp), ti.select(second, step, within * step)
         total += weight
@@ -103,7 +106,7 @@ def sample_lamp(
     """
     lamp, chance, u = ray, 1.0, random[0]
     if lamps.count > rays:
-        lamp, chance, u = _pick(lamps, origin, face, ti.min((ray + u) / rays, 1 - 1e-7))
+        lamp, chance, u = pick_lamp(lamps, origin, face, ti.min((ray + u) / rays, 1 - 1e-7))
         chance *= rays
     z = 1 - 2 * u
     on_ball = vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * on_circle(random[1]), z)

@@ -7,13 +7,13 @@ from kernels.core import materials as table
 from kernels.core.geometry import Geometry, world_corners
 from kernels.core.lanes import last_not_above
 from kernels.core.materials import Materials, colour_of, finest_texel, flags_of, is_solid
-from kernels.core.random import unit
+from kernels.core.random import mix, unit
 from kernels.core.surface import clearance, handedness
 from kernels.core.textures import NO_TEXTURE
 from kernels.core.vectors import PI, on_circle, unit_or
 from kernels.launch import func
-from kernels.lighting.lamps import Lamps
-from kernels.runtime import FAR, Vec2, Vec3, Wide, Word, ti, vec3
+from kernels.lighting.lamps import Lamps, facing, pick_lamp
+from kernels.runtime import FAR, Vec2, Vec3, Wide, Word, ti, vec2, vec3
 
 # The ways to reach light from a surface. ESCAPE is the BRDF's own ray, when it can only meet the sky.
 SUN, EMITTER, SKY_MAP, LAMP, ESCAPE = range(5)
@@ -32,15 +32,19 @@ LightSample = ti.types.struct(
 
 @dataclass
 class Emitters:
-    """Emissive triangles, picked by power."""
+    """Emissive triangles. A cluster of them is picked as a lamp is, and then one of those by power."""
 
     count: int
     triangles: Array  # the instance or BAKED, the triangle, the instance, and its shape
     cumulative: Array  # the chance of those before each, and then 1
-    densities: Array  # for each material, over area
+    # For each material, over area: the density if all were picked by power, and the one that samples are
+    # weighed by. Any will do for that, so long as rays that hit an emitter are weighed by the same.
+    densities: Array
     # For each triangle of a closed surface: its box's low corner, 1 if its front is outside or else -1,
     # and the high corner. Zeros for the others.
     shells: Array
+    clusters: Lamps
+    runs: Array  # for each cluster, where its triangles begin and end
 
 
 @dataclass
@@ -64,6 +68,7 @@ class Lights:
     emitters: Emitters
     emission: float  # what all emission is multiplied by
     lamps: Lamps
+    candidates: int = 1  # for the visible surface's ray to an emitter
     # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or `miss`.
     ray_length: float = FAR
     miss_is_sky: int = True
@@ -71,10 +76,11 @@ class Lights:
 
 
 @func
-def _pick(cumulative: Array, count: int, u: float, noise: Word) -> tuple[int, float]:
+def _pick(cumulative: Array, first: int, end: int, u: float, noise: Word) -> tuple[int, float]:
     """An index, and a fresh uniform number. Noise fills in the low bits, which millions of choices need."""
     fine = ti.f64(u) + ti.f64(unit(noise)) * 2.0**-24
-    index = last_not_above(cumulative, count, fine)
+    fine = cumulative[first] + fine * (cumulative[end] - cumulative[first])
+    index = last_not_above(cumulative, end - first, fine, first)
     return index, ti.min(
         ti.f32((fine - cumulative[index]) / (cumulative[index + 1] - cumulative[index])), 1.0
     )
@@ -115,17 +121,58 @@ def missed_radiance(lights: Lights, direction: Vec3, from_camera: int) -> tuple[
 
 @func
 def sky_map_direction(sky: Sky, random: Vec2, noise: Word) -> Vec3:
-    cell, across = _pick(sky.cumulative, sky.width * sky.height, random[0], noise)
+    cell, across = _pick(sky.cumulative, 0, sky.width * sky.height, random[0], noise)
     around = on_circle((cell % sky.width + across) / sky.width)
     down = on_circle(0.5 + 0.5 * (cell // sky.width + random[1]) / sky.height)
     return vec3(down[1] * around[1], down[0], -down[1] * around[0])
 
 
 @func
-def sample_emitter(
-    geometry: Geometry, materials: Materials, emitters: Emitters, origin: Vec3, random: Vec2, noise: Word
+def resample_emitters(
+    geometry: Geometry,
+    materials: Materials,
+    emitters: Emitters,
+    candidates: int,
+    origin: Vec3,
+    face: Vec3,
+    random: Vec2,
+    noise: Word,
 ) -> Wide:
-    index, again = _pick(emitters.cumulative, emitters.count, random[0], noise)
+    """Stream candidates from nearby clusters through a reservoir, by the light that they would give.
+
+    This is the first step of Bitterli et al.'s ReSTIR, and has no bias. `face` is as for `sample_lamp`.
+    """
+    kept, kept_weight, total = LightSample(direction=vec3(0.0, 1.0, 0.0)), 1.0, 0.0
+    for turn in range(candidates):
+        cluster, chance, u = 0, 1.0, ti.min((turn + random[0]) / candidates, 1 - 1e-7)
+        if emitters.clusters.count > 1:
+            cluster, chance, u = pick_lamp(emitters.clusters, origin, face, u)
+        first, end = emitters.runs[cluster]
+        found = sample_emitter(
+            geometry, materials, emitters, origin, vec2(u, random[1]), noise, first, emitters.count - end
+        )
+        found.light *= ti.f32(emitters.cumulative[end] - emitters.cumulative[first]) / ti.max(chance, 1e-20)
+        weight = found.light.sum() * facing(face.dot(found.direction)) * ti.select(found.sealed, 0.02, 1.0)
+        total += weight
+        if unit(mix(noise, turn)) * total < weight:
+            kept, kept_weight = found, weight
+    kept.light *= total / (candidates * kept_weight)
+    return kept
+
+
+@func
+def sample_emitter(
+    geometry: Geometry,
+    materials: Materials,
+    emitters: Emitters,
+    origin: Vec3,
+    random: Vec2,
+    noise: Word,
+    before: int = 0,
+    after: int = 0,
+) -> Wide:
+    """By power, but for so many triangles at either end. Its light is as if all had been in the draw."""
+    index, again = _pick(emitters.cumulative, before, emitters.count - after, random[0], noise)
     row = emitters.triangles[index]
     instance, triangle = row[0], row[1]
     corners = geometry.triangles[triangle]
@@ -150,7 +197,8 @@ def sample_emitter(
         result = LightSample(
             reach / distance,
             distance * (1 - gap / ti.abs(height)),
-            radiance / density,
+            radiance
+            / _over_solid_angle(emitters.densities[material][0], distance, ti.abs(height) / distance),
             density,
             row[2],
             row[3],
@@ -164,8 +212,13 @@ def sample_emitter(
 
 @func
 def emitter_density(emitters: Emitters, material: int, distance: float, cosine: float) -> float:
-    """Over solid angle."""
-    return ti.min(emitters.densities[material] * distance * distance / ti.max(cosine, 1e-9), FAR)
+    """That samples are weighed by."""
+    return _over_solid_angle(emitters.densities[material][1], distance, cosine)
+
+
+@func
+def _over_solid_angle(density: float, distance: float, cosine: float) -> float:
+    return ti.min(density * distance * distance / ti.max(cosine, 1e-9), FAR)
 
 
 @func

@@ -18,7 +18,7 @@ from kernels.lighting.scatter import scatter
 from kernels.lighting.stand_ins import lift, other_level
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
-from kernels.runtime import FAR, Vec3, ti, vec3, vec4
+from kernels.runtime import FAR, Vec3, Wide, ti, vec3, vec4
 
 
 @func
@@ -33,7 +33,7 @@ def _begin(paths: Paths, step: Step, film: Film, i: int) -> None:
     for part in ti.static(range(parts.PARTS)):
         paths.light[part * step.count + i] = vec3(0.0)
     paths.albedos[i] = 0.0
-    if step.first_sample:
+    if step.first_sample and film.is_guided:
         film.cover[step.first_pixel + i] = 0.0
         for guide in ti.static(range(parts.GUIDES)):
             film.guides[guide * film.pixels + step.first_pixel + i] = vec3(0.0)
@@ -42,6 +42,19 @@ def _begin(paths: Paths, step: Step, film: Film, i: int) -> None:
 @func
 def _add_light(paths: Paths, step: Step, i: int, part: int, light: Vec3) -> None:
     paths.light[part * step.count + i] = paths.light[part * step.count + i] + light
+
+
+@func
+def leaving(
+    stage: Stage, view: View, gbuffer: GBuffer, paths: Paths, pixel: int, s: Wide, arriving: Vec3, seed: int
+) -> tuple[Vec3, Wide]:
+    """Where rays start from a pixel's surface, and what they skip."""
+    origin, skip = s.origin, ti.Vector([0, 0, 0, 0])
+    if paths.rays.has_skips:
+        source, depth = gbuffer.sources[pixel], (s.origin - view.projection.eye).norm()
+        origin -= lift(stage, source, ti.abs(arriving.dot(s.face)), depth) * arriving
+        skip = other_level(stage, source, seed)
+    return origin, skip
 
 
 @long_kernel
@@ -57,14 +70,15 @@ def start_at_gbuffer(
             s = read_surface(gbuffer, pixel)
             depth = (s.origin - view.projection.eye).norm()
             seen, paths.widths[i] = shown_emission(stage.lights, s), depth * view.footprint
-            skip, lifted = ti.Vector([0, 0, 0, 0]), s
-            if paths.rays.has_skips:
-                source = gbuffer.sources[pixel]
-                lifted.origin -= lift(stage, source, ti.abs(direction.dot(s.face)), depth) * direction
-                skip = other_level(stage, source, path_seed(key, step))
+            lifted = s
+            lifted.origin, skip = leaving(
+                stage, view, gbuffer, paths, pixel, s, direction, path_seed(key, step)
+            )
             carried, journey = vec4(1.0, 1.0, 1.0, FAR), journey_of(paths, step, i, -1)
             albedo = scatter(stage, paths, step, i, lifted, far_side(s), direction, carried, journey, skip)
-            if not step.listed and not (step.has_journeys and is_sharp(s)):  # see `follow_view`
+            if (
+                film.is_guided and not step.listed and not (step.has_journeys and is_sharp(s))
+            ):  # see `follow_view`
                 note_guides(paths, step, film, view, i, s, albedo)
         else:
             seen, _ = sky_radiance(stage.lights.sky, direction)
@@ -122,7 +136,7 @@ def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film:
                 if step.slots + step.goes_on > 0 or step.depth == 0:
                     skip = ti.Vector([0, 0, 0, 0])
                     albedo = scatter(stage, paths, step, i, s, far_side(s), direction, weight, journey, skip)
-                    if step.depth == 0:
+                    if step.depth == 0 and film.is_guided:
                         note_guides(paths, step, film, view, i, s, albedo)
             if light.max() > 0:
                 is_direct = step.depth - journey.passes <= 1
@@ -154,14 +168,16 @@ def expose(paths: Paths, step: Step, film: Film) -> None:
     for i in range(step.count):
         pixel = step.first_pixel + i
         light = [paths.light[part * step.count + i] for part in ti.static(range(parts.PARTS))]
-        lamps, ambient = light[parts.FROM_LAMPS], light[parts.FROM_SKY] + light[parts.BOUNCED]
-        scale = 1 / ti.max(paths.albedos[i], parts.ALBEDO_FLOOR)
-        a, b = luminance(lamps) * scale, luminance(ambient) * scale
-        moments = vec4(a, a * a, b, b * b)
+        if film.is_guided:
+            lamps, ambient = light[parts.FROM_LAMPS], light[parts.FROM_SKY] + light[parts.BOUNCED]
+            scale = 1 / ti.max(paths.albedos[i], parts.ALBEDO_FLOOR)
+            a, b = luminance(lamps) * scale, luminance(ambient) * scale
+            moments = vec4(a, a * a, b, b * b)
+            if not step.first_sample:
+                moments += film.moments[pixel]
+            film.moments[pixel] = moments
         if not step.first_sample:
-            moments += film.moments[pixel]
             for part in ti.static(range(parts.PARTS)):
                 light[part] += film.light[part * film.pixels + pixel]
-        film.moments[pixel] = moments
         for part in ti.static(range(parts.PARTS)):
             film.light[part * film.pixels + pixel] = light[part]

@@ -82,7 +82,7 @@ def scatter(
         by_glass, through, chance_through = False, 0, 1.0
         if kind != kinds.SUN:
             found.distance = lights.ray_length
-            random = sample_pair(key, dimension, step.sample)
+            random, side = sample_pair(key, dimension, step.sample), s.face * ti.select(frosted, 0.0, 1.0)
             if kind == kinds.ESCAPE:
                 local = reflection.sample(brdf, random)
                 if ti.static(stage.has_glass):
@@ -93,15 +93,22 @@ def scatter(
                             local, through, chance_through = glazing.sample(glass, random, choices[0])
                 found.direction = local[0] * x + local[1] * y + local[2] * s.normal
             elif kind == kinds.EMITTER:
-                found = kinds.sample_emitter(
-                    stage.geometry, stage.materials, lights.emitters, s.origin, random, noise
+                candidates = ti.select(step.depth == 0, lights.candidates, 1)
+                found = kinds.resample_emitters(
+                    stage.geometry,
+                    stage.materials,
+                    lights.emitters,
+                    candidates,
+                    s.origin,
+                    side,
+                    random,
+                    noise,
                 )
                 found.light *= lights.emission
                 as_resident(stage, found, seed)
             elif kind == kinds.SKY_MAP:
                 found.direction = kinds.sky_map_direction(lights.sky, random, noise)
             else:
-                side = s.face * ti.select(frosted, 0.0, 1.0)
                 found.direction, found.distance, found.light = sample_lamp(
                     lights.lamps, lamp_ray, step.lamp_slots, s.origin, side, random
                 )

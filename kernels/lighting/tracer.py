@@ -20,18 +20,24 @@ from kernels.lighting.guides import follow_view
 from kernels.lighting.lamps import MAX_RAYS
 from kernels.lighting.lights import Lights
 from kernels.lighting.panes import cross_panes
+from kernels.lighting.resample import Resampler
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import device
 
 # Told of the paths once their shadow rays (True) or their BRDF's rays (False) have been traced.
 Watch = Callable[[Paths, Step, bool], None]
+_MOST_PATHS = 2**21
 
 
 class PathTracer:
-    """Buffers for a band of paths: on the CPU few enough to stay in its cache."""
+    """Buffers for a band of paths: enough that waking the threads for each step counts for little."""
 
-    def __init__(self, pixels: int) -> None:
-        self.band = min(pixels, device.pick(cpu=2**14 * device.threads, gpu=2**21))
+    def __init__(self, pixels: int, resamples: bool = False) -> None:
+        # Pixels share samples within their band, which must then be the same on every machine.
+        self.band = min(
+            pixels, _MOST_PATHS, _MOST_PATHS if device.gpu or resamples else 2**16 * device.threads
+        )
+        self._resampler = Resampler(_sparse_rays(2 * self.band)) if resamples else None
         self._paths, self._live = _new_paths(0, 0), Array(1, np.int32)
 
     def __call__(
@@ -49,7 +55,8 @@ class PathTracer:
         lamps, materials = lights.lamps, world.materials
         is_noisy = kinds.EMITTER in sampled_kinds(lights, 0) or materials.has_glass
         film.has_clean_lamps = lamps.are_points and 0 < lamps.count <= MAX_RAYS and not is_noisy
-        film.lamp_stamp, film.looks_beyond = lamps.stamp, _has_journeys(materials) and gbuffer is not None
+        film.lamp_stamp = lamps.stamp
+        film.looks_beyond = film.is_guided and _has_journeys(materials) and gbuffer is not None
         for first in range(0, film.pixels, self.band):
             count = min(self.band, film.pixels - first)
             step = Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
@@ -70,7 +77,7 @@ class PathTracer:
     ) -> None:
         """Make a band's first rays."""
         paths = self.paths(lights)
-        _allow_skips(world, paths)
+        _allow_skips(world, paths.rays, paths.shadow_rays)
         steps.start_at_gbuffer(_stage(world, lights), view, gbuffer, paths, step, film)
 
     def follow(
@@ -88,6 +95,7 @@ class PathTracer:
         paths, stage, count = self.paths(lights), _stage(world, lights), step.count
         has_glass, paths.shadow_rays.any_blocker = world.materials.has_glass, watch is None
         step.bounces, step.has_journeys = bounces, _has_journeys(world.materials)
+        resampler = self._resampler if gbuffer and bounces else None
         while step.goes_on:
             _plan(step, lights, has_glass)
             if step.depth == 0 and gbuffer:
@@ -99,6 +107,8 @@ class PathTracer:
                 trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
                 if watch:
                     watch(paths, step, False)
+                if resampler and gbuffer and step.depth == 1:
+                    resampler.note(stage, view, gbuffer, paths, step)
                 paths.rays.has_skips = paths.shadow_rays.has_skips = False
                 steps.continue_from_hits(stage, view, paths, step, film)
             if step.slots:
@@ -114,6 +124,9 @@ class PathTracer:
             if step.goes_on and (has_glass or step.depth % 8 == 0):
                 steps.find_live(paths, count, self._live)
                 step.goes_on = self._any_live()
+        if resampler and step.depth > 1:
+            _allow_skips(world, resampler.rays)
+            resampler.share(world, stage, view, paths, step)
 
     def _any_live(self) -> bool:
         return bool(self._live.read()[0])
@@ -134,7 +147,7 @@ class PathTracer:
         self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step
     ) -> None:
         paths, stage = self._paths, _stage(world, lights)
-        _allow_skips(world, paths)
+        _allow_skips(world, paths.rays, paths.shadow_rays)
         for depth in range(MAX_PASSES + 1):
             follow_view(stage, view, gbuffer, paths, replace(step, depth=depth), film, self._live)
             if not self._any_live():
@@ -147,10 +160,10 @@ def _has_journeys(materials: Materials) -> bool:
     return bool(materials.has_glass or materials.has_mirrors)
 
 
-def _allow_skips(world: World, paths: Paths) -> None:
+def _allow_skips(world: World, *all_rays: Rays) -> None:
     """Only at the GBuffer can a ray leave one level of a surface and meet another."""
     skips = world.levels.full_triangles < world.geometry.triangles.length
-    for rays in (paths.rays, paths.shadow_rays):
+    for rays in all_rays:
         rays.has_skips = skips
         if skips and rays.skips.length == 0:
             rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)

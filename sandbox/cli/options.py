@@ -99,6 +99,9 @@ def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
                 f"--no-{flag}", dest=name, action="store_false", default=None, help=f"do not {form['help']}"
             )
             continue
+        if default is False:
+            group.add_argument(f"--{flag}", action="store_true", default=None, help=form["help"])
+            continue
         as_typed = " ".join(map(str, default)) if isinstance(default, tuple) else default
         form["help"] += "" if default is None else f" (default: {as_typed})"
         group.add_argument(f"--{flag}", **(_FORMS.get(name) or {"type": int, "metavar": "N"}) | form)

@@ -13,6 +13,7 @@ from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 
 _PLACE, _RADIUS, _INTENSITY, _PER_RANGE = slice(0, 3), 3, slice(4, 7), 7
+_EMPTIEST = 0.06
 _ALL_ROUND = (0.0, 0.0, 0.0, 1.0)
 
 
@@ -24,16 +25,33 @@ def upload_lamps(lighting: Lighting, own: Sequence[Light], origin: np.ndarray) -
     rows = rows[rows[:, _INTENSITY].any(axis=1)]
     stamp = zlib.crc32(rows.tobytes()) >> 1
     rows[rows[:, _RADIUS] != DIRECTIONAL, _PLACE] -= origin
-    groups = _grouped(rows)
-    return Lamps(
+    return _under_a_tree(rows, lamp is None, stamp)[0]
+
+
+def upload_balls(centres: np.ndarray, radii: np.ndarray, powers: np.ndarray) -> tuple[Lamps, np.ndarray]:
+    """As lamps to pick from, and which ball each of those is."""
+    rows = np.zeros((len(radii), 12))
+    rows[:, _PLACE], rows[:, _RADIUS], rows[:, _INTENSITY], rows[:, 8:] = (
+        centres,
+        radii,
+        powers[:, None],
+        _ALL_ROUND,
+    )
+    return _under_a_tree(rows, False, 0)
+
+
+def _under_a_tree(rows: np.ndarray, are_points: bool, stamp: int) -> tuple[Lamps, np.ndarray]:
+    groups, numbers = np.split(_grouped(np.column_stack([rows, np.arange(len(rows))])), [12], axis=2)
+    lamps = Lamps(
         count=len(rows),
         groups=len(groups),
         group_size=groups.shape[1],
         rows=Array.of(groups.reshape(-1, 4)),
         nodes=Array.of(_nodes(groups).reshape(-1, 4)),
-        are_points=lamp is None,
+        are_points=are_points,
         stamp=stamp,
     )
+    return lamps, numbers.ravel().astype(int)
 
 
 def _row(light: Light) -> tuple[float, ...]:
@@ -51,31 +69,49 @@ def _row(light: Light) -> tuple[float, ...]:
 def _grouped(rows: np.ndarray) -> np.ndarray:
     """Halved again and again along the longest side. Dark copies make the groups equal."""
     levels = (max(len(rows) - 1, 0) // MAX_GROUP).bit_length()
-    groups = np.resize(rows, (1, -(-len(rows) >> levels) << levels, 12))
+    groups = np.resize(rows, (1, -(-len(rows) >> levels) << levels, rows.shape[1]))
     groups[:, len(rows) :, _INTENSITY] = 0
     for _ in range(levels):
         each = np.arange(len(groups))
         longest = np.ptp(groups[..., _PLACE], axis=1).argmax(axis=1)
         order = np.argsort(groups[each, :, longest], axis=1, kind="stable")
-        groups = groups[each[:, None], order].reshape(2 * len(groups), -1, 12)
+        groups = groups[each[:, None], order].reshape(2 * len(groups), -1, rows.shape[1])
     return groups
 
 
 def _nodes(groups: np.ndarray) -> np.ndarray:
     """`Lamps.nodes`. The root and the place before it are never read."""
-    nodes = np.zeros((2 * len(groups), 12))
+    nodes = np.zeros((2 * len(groups), 16))
     power, radius = groups[..., _INTENSITY].sum(axis=2), groups[..., _RADIUS, None]
     distant = radius[..., 0] == DIRECTIONAL
     # One maximum gives a box's two corners and the longest range.
     ranges = 1 / np.maximum(groups[..., _PER_RANGE, None], 1 / FAR)
     most = np.concatenate([radius - groups[..., _PLACE], radius + groups[..., _PLACE], ranges], axis=2)
     most[distant] = -FAR
-    sums = np.stack([power * ~distant, power * distant], axis=2)
-    count = len(groups)
+    near, places = power * ~distant, groups[..., _PLACE]
+    squares = (places**2).sum(axis=2) + radius[..., 0] ** 2
+    sums = np.dstack([near, power * distant, near[..., None] * places, near * squares, near > 0])
+    count, room = len(groups), _room(places, near > 0) if len(groups) > 1 else 0
     while count > 1:
-        most, sums = most.reshape(count, -1, 7).max(axis=1), sums.reshape(count, -1, 2).sum(axis=1)
+        most, sums = most.reshape(count, -1, 7).max(axis=1), sums.reshape(count, -1, 7).sum(axis=1)
         level, low, high = nodes[count : 2 * count], -most[:, :3], most[:, 3:6]
         level[:, :3], level[:, 4:7] = (high + low) / 2, np.maximum(high - low, 0) / 2
-        level[:, 3], level[:, 7], level[:, 8] = sums[:, 0], most[:, 6], sums[:, 1]
+        level[:, 3], level[:, 7], level[:, 12] = sums[:, 0], most[:, 6], sums[:, 1]
+        means = sums[:, 2:6] / np.maximum(sums[:, :1], 1e-300)
+        level[:, 8:11], level[:, 11] = (
+            means[:, :3],
+            np.maximum(means[:, 3] - (means[:, :3] ** 2).sum(axis=1), 0),
+        )
+        fill = (
+            sums[:, 6] * room / np.maximum(2 * level[:, 11], 1e-30)
+        )  # about 1 for lamps spread over a plane
+        level[:, 13] = np.clip(fill, _EMPTIEST, 1) ** 2
         count //= 2
     return nodes
+
+
+def _room(places: np.ndarray, lit: np.ndarray) -> float:
+    """The median square of the distance from a lamp to the next in its group."""
+    squares = ((places[:, :, None] - places[:, None]) ** 2).sum(axis=3)
+    nearest = np.where(lit[:, None] & (squares > 0), squares, FAR).min(axis=2)[lit]
+    return float(np.median(nearest)) if len(nearest) else FAR

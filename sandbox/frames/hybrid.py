@@ -8,6 +8,7 @@ from sandbox.frames.shot import Passes, Shot
 
 def hybrid(shot: Shot, passes: Passes) -> Array:
     spp, bounces = shot.settings.spp, shot.settings.bounces
+    passes.film.is_guided = shot.settings.denoise
     for sample, jitter in zip(shot.samples(), jitters(spp, shot.seed), strict=True):
         view = shot.lens.view(jitter, spp)
         with shot.stage("gbuffer"):

@@ -7,6 +7,7 @@ from sandbox.frames.shot import Passes, Shot
 
 def reference(shot: Shot, passes: Passes) -> Array:
     view = shot.lens.view(samples=shot.settings.spp)
+    passes.film.is_guided = False
     for sample in shot.samples():
         passes.tracer(
             shot.world, shot.lights, view, None, passes.film, shot.settings.bounces, shot.seed, sample

@@ -32,6 +32,7 @@ from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
 
 _FRAMES = {"hybrid": hybrid, "reference": reference}
+_CANDIDATES = 4
 
 
 class Renderer:
@@ -53,7 +54,9 @@ class Renderer:
     ) -> None:
         self.scene, self.lighting, self.frame_number = scene, lighting or Lighting(), 0
         self.settings, streaming = split_settings(policy, settings)
-        self._passes = Passes(self.settings.size, checks.whole(history, "history", 1, 1024))
+        self._passes = Passes(
+            self.settings.size, checks.whole(history, "history", 1, 1024), self.settings.resample
+        )
         self.backend = use_backend(backend)
         if streaming is None and checked_scene(scene).animation:
             streaming = {}
@@ -114,6 +117,8 @@ def lights_for(scene: DeviceScene, lighting: Lighting, settings: Settings) -> Li
     lights = upload_lights(lighting, scene.emitters, scene.lights, scene.origin)
     lights.ray_length = settings.ray_length or lights.ray_length
     lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
+    if settings.resample and lights.emitters.clusters.count > 1:
+        lights.candidates = _CANDIDATES
     return lights
 
 

@@ -28,6 +28,7 @@ class Settings:
     seed: int = field(default=0, metadata={"help": "of all random numbers"})
     frame: str = field(default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"})
     denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
+    resample: bool = field(default=False, metadata={"help": "ReSTIR: less noise indoors, for a slight bias"})
     ray_length: float | None = field(
         default=None, metadata={"help": "of GI rays; shadow rays go all the way"}
     )

@@ -47,7 +47,8 @@ class Shot:
 class Passes:
     """Passes that keep buffers or history. Each is made at its first use: a frame pays only for its own."""
 
-    def __init__(self, size: tuple[int, int], history: int) -> None:
+    def __init__(self, size: tuple[int, int], history: int, resamples: bool = False) -> None:
+        self._resamples = resamples
         self._size, self._pixels, self._history = size, size[0] * size[1], history
         self._gbuffer: GBufferPass | None = None
 
@@ -66,7 +67,7 @@ class Passes:
 
     @cached_property
     def tracer(self) -> PathTracer:
-        return PathTracer(self._pixels)
+        return PathTracer(self._pixels, resamples=True) if self._resamples else PathTracer(self._pixels)
 
     @cached_property
     def denoiser(self) -> Denoiser:

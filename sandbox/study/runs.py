@@ -94,6 +94,8 @@ def _run(
     name = family if not words else words if words.startswith(f"{family}=") else f"{family} ({words})"
     budgets = Streaming.of(defaults_of(policy) | streaming)
     copied = pickled(policy, name)
+    if settings.resample:
+        raise InputError("compare needs pixels that are unbiased and independent, so it does not resample")
     return Run(name, family, parameters, copied, source_of(policy), is_built_in(policy), settings, budgets)
 
 
