@@ -7,6 +7,7 @@ Kernels may also call undecorated functions: these run at compile time, to give 
 
 import dataclasses
 import functools
+import gc
 import inspect
 import linecache
 import warnings
@@ -17,7 +18,7 @@ import numpy as np
 
 from kernels.arrays import Array, element_type
 from kernels.planes import Planes
-from kernels.runtime import Static, Vec3, ti
+from kernels.runtime import Static, Vec3, taichi_func, ti
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +32,7 @@ def func(function: Function) -> Function:
         for name, kind in function.__annotations__.items()
         if name != "return" and (kind is Array or kind is Static or dataclasses.is_dataclass(kind))
     }
-    return cast(Function, ti.func(function))
+    return cast(Function, taichi_func(function))
 
 
 def kernel(function: Function) -> Function:
@@ -60,7 +61,7 @@ class _Kernel:
         parameters = inspect.signature(function).parameters
         self.kinds = [parameter.annotation for parameter in parameters.values()]
         function.__annotations__ = dict.fromkeys(parameters, Static)
-        self.body = ti.func(function)
+        self.body = taichi_func(function)
         self.variants: dict[tuple[Any, ...], tuple[Any, Any]] = {}
         # A launch has to be quick, so the walk through the bundles is written out once, as one expression.
         leaves = [
@@ -122,6 +123,8 @@ class _Kernel:
         program = ti.lang.impl.get_runtime().prog
         config = program.config()
         config.real_matrix_scalarize, config.cfg_optimization = not self.simd, self.analysed
+        collects = gc.isenabled()
+        gc.disable()  # Taichi makes so many objects that the collector would take a tenth of the time
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".*Calling non-taichi function")
@@ -130,6 +133,8 @@ class _Kernel:
             return source, program.compile_kernel(config, program.get_device_caps(), source)
         finally:
             config.real_matrix_scalarize = config.cfg_optimization = True
+            if collects:
+                gc.enable()
 
 
 _SCALARS = {int: ti.i32, float: ti.f32}

@@ -89,6 +89,15 @@ def start(backend: str = "auto") -> Device:
     return device
 
 
+def taichi_func(function: Any) -> Any:
+    """`ti.func`, less its search through all modules' sources for a class around the function."""
+    search, kernel_impl._inside_class = kernel_impl._inside_class, lambda level_of_class_stackframe: False
+    try:
+        return ti.func(function)
+    finally:
+        kernel_impl._inside_class = search
+
+
 def _position(context: Any, node: Any) -> str:
     return f'File "{context.file}", line {node.lineno + context.lineno_offset}\n'
 
@@ -98,5 +107,6 @@ ASTTransformerContext.get_pos_info = _position
 # And it finds and wraps a function's source again at each call of it.
 kernel_impl.getsourcelines = functools.cache(kernel_impl.getsourcelines)
 kernel_impl.textwrap = SimpleNamespace(fill=lambda line, **_: line.rstrip(), dedent=textwrap.dedent)
+kernel_impl.getsourcefile = functools.cache(kernel_impl.getsourcefile)
 # Taichi copies what a kernel assigns, and fails on an array. With this mark, assignment only names it.
 ti.lang.any_array.AnyArray._data_oriented = True
