@@ -72,6 +72,7 @@ class Stage:
     lights: Lights
     albedo_table: Array
     has_glass: Static  # its code would cost other scenes a quarter of their shading time on a GPU
+    candidates: Static = 1  # for the GBuffer's rays to emitters; more than 1 takes a GPU many registers
 
 
 @func

@@ -68,7 +68,6 @@ class Lights:
     emitters: Emitters
     emission: float  # what all emission is multiplied by
     lamps: Lamps
-    candidates: int = 1  # for the visible surface's ray to an emitter
     # GI rays, unlike shadow rays, may stop short. One that meets nothing finds the sky, or `miss`.
     ray_length: float = FAR
     miss_is_sky: int = True

@@ -18,7 +18,7 @@ from kernels.lighting.scatter import scatter
 from kernels.lighting.stand_ins import lift, other_level
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
-from kernels.runtime import FAR, Vec3, Wide, ti, vec3, vec4
+from kernels.runtime import FAR, Vec3, Wide, device, ti, vec3, vec4
 
 
 @func
@@ -75,7 +75,19 @@ def start_at_gbuffer(
                 stage, view, gbuffer, paths, pixel, s, direction, path_seed(key, step)
             )
             carried, journey = vec4(1.0, 1.0, 1.0, FAR), journey_of(paths, step, i, -1)
-            albedo = scatter(stage, paths, step, i, lifted, far_side(s), direction, carried, journey, skip)
+            albedo = scatter(
+                stage,
+                paths,
+                step,
+                i,
+                lifted,
+                far_side(s),
+                direction,
+                carried,
+                journey,
+                skip,
+                ti.static(stage.candidates),
+            )
             if (
                 film.is_guided and not step.listed and not (step.has_journeys and is_sharp(s))
             ):  # see `follow_view`
@@ -102,6 +114,8 @@ def start_at_camera(view: View, paths: Paths, step: Step, film: Film) -> None:
 
 @long_kernel
 def continue_from_hits(stage: Stage, view: View, paths: Paths, step: Step, film: Film) -> None:
+    # Taichi makes two blocks fit a GPU's core, so 192 threads hold this to 168 registers. Glass needs more.
+    ti.loop_config(block_dim=ti.static(device.pick(cpu=256, gpu=128 if stage.has_glass else 192)))
     for i in range(step.count):
         alive = paths.rays.origins[i][3] > 0
         _end_rays(paths, step, i)

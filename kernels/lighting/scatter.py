@@ -47,10 +47,12 @@ def scatter(
     carried: Vec4,
     journey: Wide,
     skip: Wide,
+    candidates: int = 1,
 ) -> Vec3:
     """Leave this surface's rays, from `behind` if they pass through. Gives its albedo.
 
     `carried` is the arriving ray's element of `Paths.weights`, and `journey.straight` includes that ray.
+    The ray to an emitter is resampled from so many `candidates`.
     """
     _, key = pixel_and_key(paths, step, i)
     seed, lights, lamp_ray = path_seed(key, step), stage.lights, 0
@@ -93,7 +95,6 @@ def scatter(
                             local, through, chance_through = glazing.sample(glass, random, choices[0])
                 found.direction = local[0] * x + local[1] * y + local[2] * s.normal
             elif kind == kinds.EMITTER:
-                candidates = ti.select(step.depth == 0, lights.candidates, 1)
                 found = kinds.resample_emitters(
                     stage.geometry,
                     stage.materials,

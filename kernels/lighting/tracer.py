@@ -26,7 +26,7 @@ from kernels.runtime import device
 
 # Told of the paths once their shadow rays (True) or their BRDF's rays (False) have been traced.
 Watch = Callable[[Paths, Step, bool], None]
-_MOST_PATHS = 2**21
+_MOST_PATHS, _CANDIDATES = 2**21, 4
 
 
 class PathTracer:
@@ -78,7 +78,10 @@ class PathTracer:
         """Make a band's first rays."""
         paths = self.paths(lights)
         _allow_skips(world, paths.rays, paths.shadow_rays)
-        steps.start_at_gbuffer(_stage(world, lights), view, gbuffer, paths, step, film)
+        stage = _stage(world, lights)
+        if self._resampler and lights.emitters.clusters.count > 1:
+            stage.candidates = _CANDIDATES
+        steps.start_at_gbuffer(stage, view, gbuffer, paths, step, film)
 
     def follow(
         self,

@@ -79,9 +79,9 @@ def _write_mp4(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
         with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as file:
             rate = Fraction(fps).limit_denominator(1001)
             stream = file.add_stream("libx264", rate, options={"crf": "18", "preset": "fast"})
-            stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-            # Untagged, a player guesses the matrix from the picture's size, and colours shift.
             codec = stream.codec_context
+            codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+            # Untagged, a player guesses the matrix from the picture's size, and colours shift.
             codec.colorspace, codec.color_primaries, codec.color_trc = _BT709, _BT709, _SRGB
             for number, pixels in enumerate(chain([first], frames)):
                 even = np.ascontiguousarray(np.pad(pixels, padding, "edge"))

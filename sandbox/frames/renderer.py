@@ -32,7 +32,6 @@ from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
 
 _FRAMES = {"hybrid": hybrid, "reference": reference}
-_CANDIDATES = 4
 
 
 class Renderer:
@@ -117,8 +116,6 @@ def lights_for(scene: DeviceScene, lighting: Lighting, settings: Settings) -> Li
     lights = upload_lights(lighting, scene.emitters, scene.lights, scene.origin)
     lights.ray_length = settings.ray_length or lights.ray_length
     lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
-    if settings.resample and lights.emitters.clusters.count > 1:
-        lights.candidates = _CANDIDATES
     return lights
 
 
