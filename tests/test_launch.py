@@ -3,10 +3,12 @@
 import gc
 import weakref
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import sandbox
 from kernels import host, launch
 from kernels.arrays import Array
 from kernels.launch import func, kernel, simd_kernel
@@ -156,3 +158,22 @@ def test_more_than_the_machine_has_is_refused_with_the_sizes_until_some_is_freed
         host.zeros(50 * 2**20)
     del first
     assert host.zeros(50 * 2**20).nbytes == 50 * 2**20
+
+
+def test_a_second_scene_size_or_policy_compiles_nothing_again():
+    data = Path(__file__).parents[1] / "data"
+    box, courtyard = (sandbox.load(data / name) for name in ("cornell.obj", "courtyard.glb"))
+    sandbox.trace(box, size=(16, 16), spp=1, policy="radius:5")
+    again = []
+
+    def listen(name):
+        kernels = (kernel for kernel in gc.get_objects() if type(kernel) is launch._Kernel)
+        again.extend(name for kernel in kernels if kernel.name == name and kernel.variants)
+
+    launch.compile_listeners.append(listen)
+    try:
+        for policy, size in (("tiles:20", (40, 30)), ("level:1", (24, 24)), (None, (7, 5))):
+            sandbox.trace(courtyard, size=size, spp=2, policy=policy)
+    finally:
+        launch.compile_listeners.remove(listen)
+    assert again == []

@@ -17,7 +17,6 @@ from kernels.launch import func
 from kernels.runtime import Static, Wide, ti
 
 _SIZE = 64  # rays in a flock
-_RUN = 2048  # rays that a thread is handed at a time
 _SHORT_STACK = 80  # enough for nearly all rays; a flock that outgrows it is taken again in parts
 _WORDS = 24  # of either type for each ray. A member is named by where its words start
 _PACK = 72  # words for a pack's nine coordinates
@@ -65,10 +64,11 @@ def _one_if(condition: Wide) -> Wide:
 
 @func
 def trace(world: World, rays: Rays, count: int, query: Query) -> None:
+    length = ti.static(2048 if query.any_hit else 512)  # of a thread's run of rays, which share blockers
     ti.loop_config(block_dim=1)
-    for run in range((count + _RUN - 1) // _RUN):
-        flock, end = _new_flock(query), ti.min(run * _RUN + _RUN, count)
-        flock.depth, taken = _SHORT_STACK, run * _RUN
+    for run in range((count + length - 1) // length):
+        flock, end = _new_flock(query), ti.min(run * length + length, count)
+        flock.depth, taken = _SHORT_STACK, run * length
         if ti.static(query.any_hit):
             blockers.forget(flock.blockers, [0.0, 0.0, 0.0])
         while taken < end:
@@ -163,9 +163,8 @@ def _visit_nodes(world: World, flock: Static) -> None:
         # For any hit, the box that the ray crosses for longest is the likeliest.
         order = leave - enter if ti.static(flock.query.any_hit) else enter
         bits = ti.Vector([as_int(order[k]) for k in ti.static(range(8))])
-        if ti.static(flock.query.any_hit):
-            bits = ~bits & 0x7FFFFFFF
-        keys = ti.select(enter <= leave, bits & -8 | ti.Vector([0, 1, 2, 3, 4, 5, 6, 7]), -1)
+        bits = (~bits if ti.static(flock.query.any_hit) else bits) & 0x7FFFFFF8
+        keys = ti.select(enter <= leave, bits | ti.Vector([0, 1, 2, 3, 4, 5, 6, 7]), -1)
         store_lanes(flock.children, 8 * turn, keys)
     flock.at_nodes = 0
     for turn in range(count):
@@ -201,10 +200,8 @@ def _sort_stopped(world: World, rays: Rays, flock: Static) -> None:
         ray = _ray(flock, member)
         flock.leaf_queue.at[flock.at_leaves], flock.stop_queue.at[between] = member, member
         at_leaf = _one_if(leaf_count(ray.link) > 0)
-        flock.at_leaves, between = (
-            flock.at_leaves + at_leaf,
-            between + _one_if(ray.top > ray.bottom) - at_leaf,
-        )
+        flock.at_leaves += at_leaf
+        between += _one_if(ray.top > ray.bottom) - at_leaf
     flock.stopped = 0
     for turn in range(between):
         member = flock.stop_queue.at[turn]
@@ -215,7 +212,8 @@ def _sort_stopped(world: World, rays: Rays, flock: Static) -> None:
 
 
 @func
-def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
+def _find_hits(world: World, flock: Static) -> int:
+    """Gives their count. `candidates` then names each by its turn and lane, and `packs` holds its place."""
     packs, candidates, count = flock.packs, flock.candidates, 0
     for turn in range(flock.at_leaves):
         met, x, y, z = steps.meet_pack(world, _ray(flock, flock.leaf_queue.at[turn]))
@@ -240,14 +238,15 @@ def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
             packs.at[first + 8 * row] = place[row]
         candidates.at[hits] = turn << 3 | lane
         hits += _one_if(is_met)
+    return hits
 
-    for hit in range(hits):
-        turn, lane = candidates.at[hit] >> 3, candidates.at[hit] & 7
-        member = flock.leaf_queue.at[turn]
-        ray, place = (
-            _ray(flock, member),
-            [packs.at[_PACK * turn + lane + 8 * row] for row in ti.static(range(4))],
-        )
+
+@func
+def _visit_leaves(world: World, rays: Rays, flock: Static) -> None:
+    for hit in range(_find_hits(world, flock)):
+        turn, lane = flock.candidates.at[hit] >> 3, flock.candidates.at[hit] & 7
+        ray = _ray(flock, flock.leaf_queue.at[turn])
+        place = [flock.packs.at[_PACK * turn + lane + 8 * row] for row in ti.static(range(4))]
         if place[0] <= ray.distance:
             number, was_open = steps.number_in_pack(world, ray, lane), ray.triangle == MISS
             steps.offer(world, rays, ray.place, ray, number, place)
