@@ -10,15 +10,21 @@ import numpy as np
 import sandbox
 from benchmarks.mitsuba_peer import scene_of
 from benchmarks.timing import Row, best_times
-from benchmarks.workloads import SUN
+from benchmarks.workloads import MOST_FLAT, SUN
+from kernels.runtime import device
 
 SUN_IRRADIANCE, SKY = 3.0, (0.4, 0.5, 0.7)
 LIGHTING = sandbox.Lighting(tuple(SUN), SUN_IRRADIANCE, SKY)
 
 
 def time_frames(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int]) -> list[Row]:
-    peer = scene_of(scene, camera, size, 1, SUN_IRRADIANCE, SKY)
-    return [_time_frame(scene, camera, size, peer, spp) for spp in (1, 16)]
+    """Mitsuba's compiler takes minutes over thousands of instances. Its scalar variant serves on the CPU."""
+    is_flat = scene.triangle_count <= MOST_FLAT
+    if device.gpu and not is_flat:
+        return [Row(f"frame, {spp} spp", np.nan, np.nan) for spp in (1, 16)]
+    with mi.variant_context(mi.variant() if is_flat else "scalar_rgb"):
+        peer = scene_of(scene, camera, size, 1, SUN_IRRADIANCE, SKY)
+        return [_time_frame(scene, camera, size, peer, spp) for spp in (1, 16)]
 
 
 def _time_frame(
@@ -30,7 +36,7 @@ def _time_frame(
     times = best_times(
         lambda: images[0].append(renderer.render(camera).linear),
         lambda: images[1].append(np.asarray(mi.render(peer, spp=spp, seed=next(seeds)))),
-        repeats=7 if spp == 1 else 2,
+        repeats=5 if spp == 1 else 2 if scene.triangle_count <= MOST_FLAT else 1,
     )
     # Clipped as a screen would, or the edges of lamps would be all that counts.
     ours, theirs = (np.minimum(pictures, 2).var(axis=0).mean() for pictures in images)

@@ -22,6 +22,8 @@ class Row:
         return self.peer / self.ours
 
     def cell(self, absolute: bool) -> str:
+        if np.isnan(self.peer):
+            return "no peer"
         own = f"{self.rays / self.ours / 1e6:,.0f} Mrays/s" if self.rays else f"{self.ours * 1e3:.1f} ms"
         details = "; ".join(filter(None, [own if absolute else "", self.remark]))
         return f"{self.ratio:.2f}" + (f" ({details})" if details else "")
@@ -55,7 +57,7 @@ def print_table(
     lines = [[heading, *works], ["---"] * (len(works) + 1)]
     lines += [[name, *(row.cell(absolute) for row in cells)] for name, cells in rows.items()]
     if len(means_of) > 1:
-        means = np.exp(np.log([[row.ratio for row in rows[name]] for name in means_of]).mean(axis=0))
+        means = np.exp(np.nanmean(np.log([[row.ratio for row in rows[name]] for name in means_of]), axis=0))
         place = 3 + max(list(rows).index(name) for name in means_of)
         lines.insert(place, ["**geometric mean**", *(f"**{mean:.2f}**" for mean in means)])
     print(*("| " + " | ".join(line) + " |" for line in lines), sep="\n", end="\n\n", flush=True)
