@@ -17,7 +17,7 @@ size, truth_spp = start().pick(cpu=((320, 180), 768), gpu=((960, 540), 4096))
 print(
     "| scene | FLIP, plain | resampled | denoised: plain | resampled | change of the mean |\n|" + " --- |" * 6
 )
-for name in sys.argv[1:] or ("kitchen", "staircase", "cornell", "munich"):
+for name in sys.argv[1:] or ("kitchen", "cornell"):
     scene, camera, lighting = own_view(Path(os.environ.get("SANDBOX_ASSETS", "")), name)
     renderer = partial(sandbox.Renderer, scene, lighting, size=size, history=1)
     truth, cells = renderer(spp=truth_spp, denoise=False, seed=99).render(camera), []

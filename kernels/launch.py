@@ -54,6 +54,10 @@ def simd_kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, simd=True))
 
 
+def long_simd_kernel(function: Function) -> Function:
+    return cast(Function, _Kernel(function, simd=True, analysed=False))
+
+
 class _Kernel:
     def __init__(self, function: Callable[..., Any], simd: bool, analysed: bool = True) -> None:
         functools.update_wrapper(self, function)

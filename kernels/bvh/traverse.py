@@ -7,7 +7,7 @@ from kernels.arrays import Array
 from kernels.bvh import alone, flock
 from kernels.bvh.rays import MISS, NO_RAY, Hits, Query, Rays, World, blocker
 from kernels.core.lanes import as_float
-from kernels.launch import func, simd_kernel
+from kernels.launch import func, long_simd_kernel
 from kernels.runtime import Static, Wide, device, ti, vec4
 
 
@@ -15,19 +15,19 @@ def _schedule() -> Wide:
     return device.pick(cpu=flock, gpu=alone)
 
 
-@simd_kernel
+@long_simd_kernel
 def trace_closest(world: World, rays: Rays, count: int, from_camera: int, hits: Hits) -> None:
     """A camera's rays pass through the backs of one-sided surfaces. With no ray, nothing is written."""
     _schedule().trace(world, rays, count, Query(hits, _report_hit, _report_nothing, from_camera=from_camera))
 
 
-@simd_kernel
+@long_simd_kernel
 def trace_any(world: World, rays: Rays, count: int, blocked: Array) -> None:
     """0 for a ray that gets through, NO_RAY where there is none, and else what blocked it: see `blocker`."""
     _schedule().trace(world, rays, count, Query(blocked, _report_blocker, _report_no_ray, any_hit=True))
 
 
-@simd_kernel
+@long_simd_kernel
 def trace_panes(world: World, rays: Rays, count: int, crossed: int, blocked: Array, panes: Hits) -> None:
     """As `trace_any`, but glass blocks nothing. Each call puts a ray's next face of glass in `panes`.
 
@@ -45,7 +45,7 @@ def trace_panes(world: World, rays: Rays, count: int, crossed: int, blocked: Arr
     _schedule().trace(world, rays, count, query)
 
 
-@simd_kernel
+@long_simd_kernel
 def count_work(world: World, rays: Rays, count: int, work: Array) -> None:
     """For each ray's closest hit: the nodes visited and the triangles tested. With no ray, -1."""
     _schedule().trace(world, rays, count, Query(work, _report_work, _report_no_work, counts=True))

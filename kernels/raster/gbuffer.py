@@ -10,7 +10,7 @@ from kernels.core.lanes import as_float, as_int
 from kernels.core.materials import MASKED, Materials, flags_of
 from kernels.core.surface import surface_at
 from kernels.core.view import Projection, View, pixel_direction, project, project_direction
-from kernels.launch import func, kernel
+from kernels.launch import func, kernel, long_kernel
 from kernels.raster import packing
 from kernels.raster.clusters import DrawList
 from kernels.raster.motion import Past, shift_to_past
@@ -101,7 +101,7 @@ def _barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2
     return weights / ti.max(weights[0] + weights[1], 1.0)
 
 
-@kernel
+@long_kernel
 def _fill_gbuffer(
     geometry: Geometry,
     materials: Materials,

@@ -17,7 +17,7 @@ from kernels.core.materials import MASKED, ONE_SIDED, Materials, flags_of, is_so
 from kernels.core.random import mix
 from kernels.core.surface import handedness
 from kernels.core.view import View, project
-from kernels.launch import func, kernel
+from kernels.launch import func, long_kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
 from kernels.raster.culling import Survivors, cull
 from kernels.runtime import Vec3, Wide, device, ti, vec3
@@ -191,7 +191,7 @@ def _postpone(target: Target, draw: int, triangle: int, window: Wide) -> int:
     return fits
 
 
-@kernel
+@long_kernel
 def _draw_clusters(
     geometry: Geometry,
     materials: Materials,
