@@ -69,7 +69,6 @@ class Soup:
     positions: np.ndarray
     triangles: np.ndarray
     materials: np.ndarray  # into the scene's
-    instance_starts: np.ndarray
 
 
 def soup(scene: sandbox.Scene) -> Soup:
@@ -82,8 +81,7 @@ def soup(scene: sandbox.Scene) -> Soup:
         ids = np.zeros(len(mesh.triangles), int) if mesh.material_ids is None else mesh.material_ids
         materials.append(np.array([index[material] for material in mesh.materials])[ids])
         first += len(mesh.positions)
-    starts = np.cumsum([0, *map(len, triangles)])[:-1]
-    return Soup(np.concatenate(positions), np.concatenate(triangles), np.concatenate(materials), starts)
+    return Soup(np.concatenate(positions), np.concatenate(triangles), np.concatenate(materials))
 
 
 def camera_directions(camera: sandbox.Camera, size: tuple[int, int]) -> np.ndarray:

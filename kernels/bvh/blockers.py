@@ -5,8 +5,9 @@ Each is kept as the four planes around its shadow. A ray that starts well inside
 
 from types import SimpleNamespace
 
-from kernels.bvh.layout import SLACK, leaf_count, leaf_lanes, leaf_slot, load_corners
+from kernels.bvh.layout import SLACK, leaf_slot, load_corners
 from kernels.bvh.rays import MISS, Rays, World
+from kernels.bvh.steps import pack_size
 from kernels.core.lanes import LocalArray, dot, lane_bits, load_lanes, top_bit
 from kernels.launch import func
 from kernels.runtime import FAR, Static, Wide, ti
@@ -69,8 +70,7 @@ def learn(blockers: Static, world: World, ray: Static, lane: int, area: float) -
         lane_bits(load_lanes(blockers.triangles, 0) == ray.triangle, 8) == 0
     ):
         blockers.areas.at[least], blockers.triangles.at[least] = area, ray.triangle
-        count = ti.min(leaf_count(ray.link), leaf_lanes())
-        rows = load_corners(world.bvh.triangles, leaf_slot(ray.link), count, 2)
+        rows = load_corners(world.bvh.triangles, leaf_slot(ray.link), pack_size(ray.link), 2)
         p = [[ti.f64(rows[corner][k][lane]) for k in ti.static(range(3))] for corner in ti.static(range(3))]
         along = [ti.f64(blockers.direction.at[k]) for k in ti.static(range(3))]
         size = ti.f64(0.0)

@@ -127,7 +127,7 @@ def meet_boxes(world: World, ray: Static) -> tuple[Wide, Wide]:
     return enter, leave
 
 
-def _pack_size(link: Wide) -> Wide:
+def pack_size(link: Wide) -> Wide:
     return ti.min(leaf_count(link), leaf_lanes())
 
 
@@ -145,7 +145,7 @@ def meet_pack(world: World, ray: Static) -> Static:
 
     These are the corners' coordinates as the ray sees them.
     """
-    packed = _pack_size(ray.link)
+    packed = pack_size(ray.link)
     if ti.static(ray.query.counts):
         ray.triangles += packed
     p = load_corners(world.bvh.triangles, leaf_slot(ray.link), packed, ray.axis)
@@ -177,7 +177,7 @@ def meet_triangle(ray: Static, xs: Static, ys: Static, z: Static) -> Static:
 
 @func
 def number_in_pack(world: World, ray: Static, lane: int) -> int:
-    return load_number(world.bvh.triangles, leaf_slot(ray.link), _pack_size(ray.link), lane)
+    return load_number(world.bvh.triangles, leaf_slot(ray.link), pack_size(ray.link), lane)
 
 
 @func
