@@ -7,11 +7,19 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
-from sandbox.cli import compare, fly, info, trace
 from sandbox.cli.options import add_scene
 from sandbox.errors import InputError
+
+# Each is a module beside this one, with `add_options` and `run`.
+_COMMANDS = (
+    "trace",
+    "info",
+    "fly",
+    "compare",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,7 +34,8 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="python -m sandbox", description="Hybrid ray-traced global illumination.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in (("trace", trace), ("info", info), ("fly", fly), ("compare", compare)):
+    for name in _COMMANDS:
+        module = import_module(f"sandbox.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         add_scene(command)
         module.add_options(command)

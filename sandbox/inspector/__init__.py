@@ -1,0 +1,1 @@
+"""Looking inside the structure that rays meet."""

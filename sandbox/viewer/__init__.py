@@ -1,0 +1,1 @@
+"""Walking through a scene, in a notebook or in a window."""
