@@ -1,7 +1,7 @@
 """Rendering one scene frame after frame."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache, partial
 from typing import Any
 
@@ -53,9 +53,8 @@ class Renderer:
     ) -> None:
         self.scene, self.lighting, self.frame_number = scene, lighting or Lighting(), 0
         self.settings, streaming = split_settings(policy, settings)
-        self._passes = Passes(
-            self.settings.size, checks.whole(history, "history", 1, 1024), self.settings.resample
-        )
+        self._history = checks.whole(history, "history", 1, 1024)
+        self.resize(self.settings.size)
         self.backend = use_backend(backend)
         if streaming is None and checked_scene(scene).animation:
             streaming = {}
@@ -63,23 +62,33 @@ class Renderer:
         self._camera: Camera | None = None
         self._lights: tuple[tuple[object, ...], Lights] | None = None
 
+    def resize(self, size: tuple[int, int]) -> None:
+        """Frames have this size from now on. The denoiser starts afresh; what is resident stays."""
+        self.settings = settings = replace(self.settings, size=size)
+        self._passes = Passes(
+            settings.size, self._history, settings.resample and settings.frame != "reference"
+        )
+
     def render(
         self,
         camera: Camera,
         on_sample: Callable[[int], None] = lambda sample: None,
         *,
         time: float | None = None,
+        player: Camera | None = None,
+        player_size: tuple[int, int] | None = None,
     ) -> Picture:
         """The next frame. `on_sample` is told each sample's number before it is taken.
 
         Unless its `time` is given, the animation goes on from that of the settings, at the streamer's `fps`.
+        The policy is shown the `player`'s camera and picture size, which by default are the frame's own.
         """
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         settings, record = self.settings, None
         if self.streamer:
             time = settings.time + self.frame_number / self.streamer.settings.fps if time is None else time
-            record = self.streamer.step(camera, settings.size, time=time)
+            record = self.streamer.step(player or camera, player_size or settings.size, time=time)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error_for(self.scene.triangle_count)
         if error:

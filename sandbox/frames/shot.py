@@ -67,7 +67,7 @@ class Passes:
 
     @cached_property
     def tracer(self) -> PathTracer:
-        return PathTracer(self._pixels, resamples=True) if self._resamples else PathTracer(self._pixels)
+        return PathTracer(self._pixels, self._resamples)
 
     @cached_property
     def denoiser(self) -> Denoiser:

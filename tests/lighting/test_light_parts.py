@@ -62,5 +62,5 @@ def test_a_seed_repeats_exactly_and_another_differs(view, frame):
 @both_frames
 def test_the_picture_does_not_depend_on_the_bands_it_is_traced_in(view, frame, monkeypatch):
     whole = render(*view, Lighting(), frame=frame, spp=2)
-    monkeypatch.setattr("sandbox.frames.shot.PathTracer", lambda pixels: PathTracer(300))
+    monkeypatch.setattr("sandbox.frames.shot.PathTracer", lambda *_: PathTracer(300))
     assert np.array_equal(render(*view, Lighting(), frame=frame, spp=2), whole)
