@@ -29,7 +29,7 @@ def test_the_policy_follows_the_player_and_not_the_camera():
 
     def policy(view):
         seen.append(view.distance.argmin())
-        return view.distance < 10
+        return np.where(view.distance < 10, 0, sandbox.ABSENT)
 
     renderer = sandbox.Renderer(two_floors(), policy=policy, size=(8, 8), spp=1)
     renderer.render(AWAY, player=NEAR), renderer.render(AWAY)
