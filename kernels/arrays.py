@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from kernels import cuda, host
+from kernels import cuda, host, pinned
 from kernels.planes import WARP, to_rows
 from kernels.runtime import start, ti
 
@@ -122,7 +122,7 @@ class Array:
             whole = copy.copy(self)
             whole.length, whole.kind = -(-self.length // WARP) * WARP, (self.kind[0], self.kind[2], None)
             return to_rows(whole.read())[: self.length][first:][:count]
-        table = np.empty((self.length - first if count is None else count, *self._row), self.dtype)
+        table = empty_table((self.length - first if count is None else count, *self._row), self.dtype)
         self.read_into(table, first)
         return table
 
@@ -147,6 +147,13 @@ class Array:
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise TypeError("elements are for kernels; on the host, use write()")
+
+
+def empty_table(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """As `np.empty`, for an array to be read into."""
+    if not start().gpu:
+        return np.empty(shape, dtype)
+    return pinned.block(math.prod(shape) * np.dtype(dtype).itemsize).view(dtype).reshape(shape)
 
 
 def element_type(kind: tuple[str, int | None, int | None]) -> Any:

@@ -46,6 +46,15 @@ def copy(direction: str, target: int, source: int, size: int) -> None:
         _call(f"cuMemcpy{direction}Async_v2", target, source, size, 0)
 
 
+def pin(address: int, size: int) -> bool:
+    """Lock the host's memory in place, if the system allows it."""
+    return _driver().cuMemHostRegister_v2(ctypes.c_void_p(address), ctypes.c_size_t(size), 0) == 0
+
+
+def unpin(address: int) -> None:
+    _call("cuMemHostUnregister", address)
+
+
 def device_name() -> str:
     name = ctypes.create_string_buffer(256)
     _call("cuDeviceGetName", ctypes.addressof(name), len(name), 0)

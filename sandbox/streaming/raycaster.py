@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernels.arrays import Array
+from kernels.arrays import Array, empty_table
 from kernels.bvh.queries import NO_DIRECTION, NOT_FINITE, Described, Given, describe_hits, prepare_rays
 from kernels.bvh.rays import Hits, Rays, World
 from kernels.bvh.traverse import trace_any, trace_closest
@@ -66,8 +66,13 @@ class RayCaster:
     ) -> Intersections:
         """The closest hits with 0 < t < max_t. Origins and directions are (n, 3), or one (3,) for all."""
         count, table = _ray_table(origins, directions, max_t)
-        t, weights = np.empty(count, np.float32), np.empty((count, 2), np.float32)
-        columns = (t.view(np.int32), np.empty(count, np.int32), np.empty(count, np.int32), weights)
+        t, weights = empty_table((count,), np.float32), empty_table((count, 2), np.float32)
+        columns = (
+            t.view(np.int32),
+            empty_table((count,), np.int32),
+            empty_table((count,), np.int32),
+            weights,
+        )
         owners = self._first_triangles, self._owners, self._owners.length
         for part, size, b in self._batches(count, table):
             parts = [column[part] for column in columns]
@@ -81,7 +86,7 @@ class RayCaster:
     def occluded(self, origins: ArrayLike, directions: ArrayLike, max_t: ArrayLike = np.inf) -> np.ndarray:
         """Whether each ray meets anything with 0 < t < max_t."""
         count, table = _ray_table(origins, directions, max_t)
-        blocked = np.empty(count, np.int32)
+        blocked = empty_table((count,), np.int32)
         for part, size, b in self._batches(count, table):
             trace_any(self._world, b.rays, size, b.hits.instances)
             b.hits.instances.read_into(blocked[part])
