@@ -3,9 +3,12 @@
 The spares of an item's box hold its number, in two halves that floats hold exactly.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kernels.arrays import Array
+from kernels.core.lanes import as_int
 from kernels.launch import func
 from kernels.runtime import FAR, Vec3, Wide, ti
 
@@ -44,10 +47,26 @@ def half_area(box: Wide) -> float:
     return x * y + (x + y) * z
 
 
+@dataclass
+class SharedBoxes:
+    """Boxes that many threads grow at once. Taichi's atomic minimum of floats is a loop, and of bits is not."""
+
+    boxes: Array
+    signed: Array
+    unsigned: Array
+
+    @classmethod
+    def over(cls, boxes: Array) -> "SharedBoxes":
+        return cls(boxes, boxes.view(np.int32), boxes.view(np.uint32))
+
+
 @func
-def grow_shared(boxes: Array, place: int, box: Wide) -> None:
-    """Grow a box that other threads are growing too."""
-    seen = boxes[place]
+def grow_shared(shared: SharedBoxes, place: int, box: Wide) -> None:
+    seen = shared.boxes[place]
     for lane in ti.static((0, 1, 2, 4, 5, 6)):
         if box[lane] < seen[lane]:  # most would change nothing, and an atomic is dear
-            ti.atomic_min(boxes[place][lane], box[lane])
+            bits = as_int(box[lane])
+            if bits >= 0:
+                ti.atomic_min(shared.signed[8 * place + lane], bits)
+            else:
+                ti.atomic_max(shared.unsigned[8 * place + lane], ti.u32(bits))

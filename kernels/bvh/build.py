@@ -4,6 +4,7 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh import collapse, split, sweep
+from kernels.bvh.boxes import SharedBoxes
 from kernels.launch import simd_kernel
 from kernels.runtime import device, start, ti
 
@@ -25,11 +26,11 @@ class Builder:
         self._bin_sets = max(chunks + tasks, device.threads)
         self._splitter = split.Splitter(
             item_bins=Array(capacity, np.int32),
-            bin_boxes=Array(self._bin_sets * split.BIN_SET, width=8),
+            bins=SharedBoxes.over(Array(self._bin_sets * split.BIN_SET, width=8)),
             bin_counts=Array(self._bin_sets * split.BIN_SET, np.int32),
             tasks=Array(2 * tasks, np.int32, 8),
             task_length=tasks,
-            centres=Array(2 * tasks, width=8),
+            centres=SharedBoxes.over(Array(2 * tasks, width=8)),
             chunk_tasks=Array(chunks, np.int32),
             chunk_lefts=Array(split.TIERS * chunks, np.int32),
             small_nodes=Array(capacity, np.int32),
@@ -50,6 +51,8 @@ class Builder:
             self._jobs,
             self._job_count,
             *vars(self._splitter).values(),
+            self._splitter.bins.boxes,
+            self._splitter.centres.boxes,
             self._trees.nodes,
             self._trees.boxes,
         ]

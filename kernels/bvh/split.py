@@ -7,7 +7,7 @@ then one CPU thread's work, or goes to `sweep`. A large node whose items are all
 from dataclasses import dataclass
 
 from kernels.arrays import Array
-from kernels.bvh.boxes import centre_box, empty_box, grow_shared, half_area
+from kernels.bvh.boxes import SharedBoxes, centre_box, empty_box, grow_shared, half_area
 from kernels.bvh.layout import leaf_lanes
 from kernels.core.lanes import LocalArray
 from kernels.launch import func, simd_kernel
@@ -40,11 +40,11 @@ class Splitter:
     """Scratch memory and settings."""
 
     item_bins: Array  # a byte for each axis
-    bin_boxes: Array
+    bins: SharedBoxes
     bin_counts: Array
     tasks: Array  # for large nodes: this level's and the next's, in turn
     task_length: int
-    centres: Array  # for each task
+    centres: SharedBoxes  # for each task
     chunk_tasks: Array
     chunk_lefts: Array  # how many items go left, in TIERS planes
     small_nodes: Array
@@ -72,9 +72,9 @@ def _measure(trees: BinaryTrees, side: int, begin: int, end: int) -> tuple[Wide,
 
 
 @func
-def _clear_bins(s: Splitter, bin_set: int, bins: int) -> None:
-    for place in range(bin_set * BIN_SET, bin_set * BIN_SET + 3 * bins):
-        s.bin_boxes[place] = empty_box()
+def _clear_bins(s: Splitter, first: int, count: int) -> None:
+    for place in range(first, first + count):
+        s.bins.boxes[place] = empty_box()
         s.bin_counts[place] = 0
 
 
@@ -82,7 +82,7 @@ def _clear_bins(s: Splitter, bin_set: int, bins: int) -> None:
 def _fill_bins(
     trees: BinaryTrees, s: Splitter, side: int, begin: int, end: int, centres: Wide, bin_set: int, bins: int
 ) -> None:
-    _clear_bins(s, bin_set, bins)
+    _clear_bins(s, bin_set * BIN_SET, 3 * bins)
     scale = [bins / ti.max(-centres[axis + 4] - centres[axis], 1e-30) for axis in ti.static(range(3))]
     for i in range(begin, end):
         item = trees.items[side * trees.side_length + i]
@@ -91,7 +91,7 @@ def _fill_bins(
         for axis in ti.static(range(3)):
             bin_ = ti.max(ti.min(int(offset[axis] * scale[axis]), bins - 1), 0)
             place = bin_set * BIN_SET + axis * bins + bin_
-            s.bin_boxes[place] = ti.min(s.bin_boxes[place], item)
+            s.bins.boxes[place] = ti.min(s.bins.boxes[place], item)
             s.bin_counts[place] = s.bin_counts[place] + 1
             chosen |= bin_ << (8 * axis)
         s.item_bins[i] = chosen  # kept, since working it out again might round another way
@@ -109,11 +109,11 @@ def _best_plane(s: Splitter, bin_set: int, bins: int, count: int, group: int) ->
         first = bin_set * BIN_SET + axis * bins
         box = empty_box()
         for step in range(1, bins):
-            box = ti.min(box, s.bin_boxes[first + bins - step])
+            box = ti.min(box, s.bins.boxes[first + bins - step])
             right_areas.at[bins - step - 1] = half_area(box)
         box, left = empty_box(), 0
         for bin_ in range(bins - 1):
-            box = ti.min(box, s.bin_boxes[first + bin_])
+            box = ti.min(box, s.bins.boxes[first + bin_])
             left += s.bin_counts[first + bin_]
             cost = half_area(box) * ((left + group - 1) & -group)
             cost += right_areas.at[bin_] * ((count - left + group - 1) & -group)
@@ -166,22 +166,23 @@ def _lefts_before(s: Splitter, chunks: int, chunk: int) -> int:
 @simd_kernel
 def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: int) -> None:
     """Split each large node once. Chunk c has bin set c; the tasks' merged sets follow."""
-    for t in range(tasks):
-        task = side * s.task_length + t
-        node, first = s.tasks[task][NODE], s.tasks[task][FIRST_CHUNK]
-        size = trees.nodes[node][END] - trees.nodes[node][BEGIN]
-        for chunk in range(first, first + (size + chunk_size() - 1) // chunk_size()):
-            s.chunk_tasks[chunk] = task
-        trees.boxes[node], s.centres[task] = empty_box(), empty_box()
-        _clear_bins(s, chunks + t, BINS)
+    lanes = ti.static(device.pick(cpu=1, gpu=BIN_SET))
+    for thread in range(tasks * lanes):
+        task, lane = side * s.task_length + thread // lanes, thread % lanes
+        node, first = trees.nodes[s.tasks[task][NODE]], s.tasks[task][FIRST_CHUNK]
+        own = (node[END] - node[BEGIN] + chunk_size() - 1) // chunk_size()
+        for turn in range((own - lane + lanes - 1) // lanes):
+            s.chunk_tasks[first + lane + turn * lanes] = task
+        merged = (chunks + thread // lanes) * BIN_SET + lane
+        _clear_bins(s, merged, BIN_SET // lanes)
+        s.centres.boxes[task] = empty_box()
         s.counters[LARGE], s.counters[CHUNKS] = 0, 0
 
     ti.loop_config(block_dim=device.pick(cpu=1, gpu=64))
     for chunk in range(chunks):
         task = s.chunk_tasks[chunk]
         begin, end = _chunk_items(trees, s, task, chunk)
-        box, centres = _measure(trees, side, begin, end)
-        grow_shared(trees.boxes, s.tasks[task][NODE], box)
+        _, centres = _measure(trees, side, begin, end)
         grow_shared(s.centres, task, centres)
         for tier in ti.static(range(TIERS)):
             s.chunk_lefts[tier * chunks + chunk] = 0
@@ -190,20 +191,24 @@ def split_level(trees: BinaryTrees, s: Splitter, side: int, tasks: int, chunks: 
     for chunk in range(chunks):
         task = s.chunk_tasks[chunk]
         begin, end = _chunk_items(trees, s, task, chunk)
-        _fill_bins(trees, s, side, begin, end, s.centres[task], chunk, BINS)
+        _fill_bins(trees, s, side, begin, end, s.centres.boxes[task], chunk, BINS)
 
     for place in range(chunks * BIN_SET):
         if s.bin_counts[place] > 0:
             merged = (
                 chunks + s.chunk_tasks[place // BIN_SET] - side * s.task_length
             ) * BIN_SET + place % BIN_SET
-            grow_shared(s.bin_boxes, merged, s.bin_boxes[place])
+            grow_shared(s.bins, merged, s.bins.boxes[place])
             ti.atomic_add(s.bin_counts[merged], s.bin_counts[place])
 
     for t in range(tasks):
         task = side * s.task_length + t
         node = s.tasks[task][NODE]
         begin, end = trees.nodes[node][BEGIN], trees.nodes[node][END]
+        box = empty_box()
+        for bin_ in range(BINS):
+            box = ti.min(box, s.bins.boxes[(chunks + t) * BIN_SET + bin_])
+        trees.boxes[node] = box
         plane, left = _best_plane(s, chunks + t, BINS, end - begin, _group(trees, begin))
         middle = begin + ti.select(plane == NO_PLANE, (end - begin) >> 1, left)
         s.tasks[task][PLANE], s.tasks[task][LEFT], s.tasks[task][RIGHT] = plane, begin, middle

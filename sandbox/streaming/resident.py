@@ -23,6 +23,7 @@ class Resident:
         if tile_size is None:  # a few tiles would only add a level of nearly empty nodes
             tile_size = np.inf if len(baked) < 2**15 else scene.size / np.sqrt(len(baked) / 1000)
         extra = int(np.clip(shapes.triangle_counts[met[baked]].sum() // 32 - len(baked), 0, 2**15))
+        extra *= len(baked) > 1  # a tree by itself overlaps nothing
         links = len(baked) + extra
         tiles = int(min(links, (scene.size / tile_size + 2) ** 2 + 1))
         top_bytes = tile_bytes(links, len(placed)) + (tiles + 1) * (TILE_BYTES + LINK_BYTES)
