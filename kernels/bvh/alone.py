@@ -1,83 +1,128 @@
-"""The GPU's schedule for the steps of a traversal: a thread takes one ray from start to end."""
+"""The GPU's schedule for the steps of a traversal: a thread takes one ray from start to end.
+
+Rays differ in length, so a warp that has grown idle takes new ones, after Aila and Laine, "Understanding the
+Efficiency of Ray Traversal on GPUs".
+"""
 
 from kernels.bvh import steps
 from kernels.bvh.layout import LINK_ROW, NOTHING, leaf_count, stack_depth
 from kernels.bvh.rays import MISS, Query, Rays, World
-from kernels.core.lanes import LocalArray, as_int, assign
+from kernels.core.lanes import LocalArray, as_float, as_int, assign
+from kernels.core.teams import busy_lanes
 from kernels.launch import func
 from kernels.runtime import FAR, Static, Wide, ti
+
+_THREADS = 2**18  # more than any GPU runs at once
+_BLOCK = 512  # Taichi makes two blocks fit a core, so this holds a thread to 64 registers
+# Of a warp's 32 lanes: with fewer than these at work, the others get new rays, or their turn at the leaves.
+_FEWEST_RAYS, _FEWEST_AT_NODES = 22, 10
 
 
 @func
 def trace(world: World, rays: Rays, count: int, query: Query) -> None:
-    if ti.static(rays.is_sparse):
-        rays.live[0] = 0
-        for i in range(count):
-            if rays.origins[i][3] > 0:
-                rays.live[1 + ti.atomic_add(rays.live[0], 1)] = i
-            else:
-                query.report_none(query, i)
-    ti.loop_config(block_dim=128)
-    for turn in range(rays.live[0] if ti.static(rays.is_sparse) else count):
-        i = rays.live[1 + turn] if ti.static(rays.is_sparse) else turn
-        if rays.origins[i][3] > 0:
-            ray = _new_ray(query)
+    rays.taken[0] = 0
+    ti.loop_config(block_dim=_BLOCK)
+    for _ in range(_THREADS):
+        ray, i = _new_ray(query), -1
+        ray.link = NOTHING
+        while True:
+            if ray.link == NOTHING:
+                if i >= 0:
+                    query.report(query, i, ray)
+                i = _take_ray(rays, count, query)
+                if i >= count:
+                    break
+                ray.top = 0
+                _push(ray, NOTHING)
+                steps.start(world, ray, i, rays.origins[i], rays.directions[i])
             _walk(world, rays, i, ray)
-            query.report(query, i, ray)
-        else:
-            query.report_none(query, i)
+
+
+@func
+def _take_ray(rays: Rays, count: int, query: Query) -> int:
+    i = 0
+    while True:
+        i = ti.atomic_add(rays.taken[0], 1)
+        if i >= count:
+            break
+        if rays.origins[i][3] > 0:
+            break
+        query.report_none(query, i)
+    return i
 
 
 def _new_ray(query: Query) -> Wide:
-    variable = ti.lang.impl.expr_init
-    return steps.new_ray(
-        query,
-        lambda: variable(0.0),
-        lambda: variable(0),
-        links=LocalArray(stack_depth()),
-        distances=LocalArray(1 if query.any_hit else stack_depth(), ti.f32),
-        push=_push,
-        pop=_pop,
-    )
+    """The stack holds links, and for the closest hit the bits of their distances above them."""
+    variable, stack = ti.lang.impl.expr_init, LocalArray(stack_depth(), ti.i32 if query.any_hit else ti.i64)
+    return steps.new_ray(query, lambda: variable(0.0), lambda: variable(0), stack=stack, push=_push, pop=_pop)
 
 
 @func
 def _walk(world: World, rays: Rays, i: int, ray: Static) -> None:
-    _push(ray, NOTHING)
-    steps.start(world, ray, i, rays.origins[i], rays.directions[i])
     while ray.link != NOTHING:
         while ray.link >= 0:
             _visit_node(world, ray)
-        while (ray.link < 0) & (leaf_count(ray.link) > 0):
+            if busy_lanes() < _FEWEST_AT_NODES:
+                break
+        if (ray.link < 0) & (leaf_count(ray.link) > 0):
             _visit_leaf(world, rays, i, ray)
-        if (ray.link < 0) & (ray.link != NOTHING):
+        if (ray.link < 0) & (ray.link != NOTHING) & (leaf_count(ray.link) == 0):
             steps.change_space(world, ray, rays.origins[i], rays.directions[i])
+        if busy_lanes() < _FEWEST_RAYS:
+            break
 
 
 @func
 def _push(ray: Static, link: int, distance: float = 0.0) -> None:
-    ray.links.at[ray.top] = link
-    if ti.static(not ray.query.any_hit):
-        ray.distances.at[ray.top] = distance
+    if ti.static(ray.query.any_hit):
+        ray.stack.at[ray.top] = link
+    else:
+        ray.stack.at[ray.top] = ti.i64(as_int(distance)) << 32 | ti.i64(ti.u32(link))
     ray.top += 1
 
 
 @func
 def _pop(world: World, ray: Static) -> None:
     """Take the next link that is not beyond the best hit. NOTHING lies at the bottom, at distance 0."""
-    ray.top -= 1
-    if ti.static(not ray.query.any_hit):
-        while ray.distances.at[ray.top] > ray.distance:
+    if ti.static(ray.query.any_hit):
+        ray.top -= 1
+        ray.link = ray.stack.at[ray.top]
+    else:
+        while True:
             ray.top -= 1
-    ray.link = ray.links.at[ray.top]
+            word = ray.stack.at[ray.top]
+            ray.link = int(word)
+            if as_float(int(word >> 32)) <= ray.distance:
+                break
 
 
 @func
 def _visit_node(world: World, ray: Static) -> None:
-    """Stack the children that the ray meets, far ones first. A network keeps a warp's threads in step."""
-    enter, leave = steps.meet_boxes(world, ray)
     link_row = world.bvh.nodes[ray.link + LINK_ROW]
+    enter, leave = steps.meet_boxes(world, ray)
     links = [as_int(link_row[k]) for k in ti.static(range(4))]
+    if ti.static(ray.query.any_hit):
+        _go_on_as_stored(world, ray, links, enter, leave)
+    else:
+        _go_on_nearest_first(world, ray, links, enter, leave)
+
+
+@func
+def _go_on_as_stored(world: World, ray: Static, links: Static, enter: Static, leave: Static) -> None:
+    """Any blocker will do, and rays that all take one order stay in step."""
+    ray.link = NOTHING
+    for k in ti.static(range(4)):
+        if enter[k] <= leave[k]:
+            if ray.link != NOTHING:
+                _push(ray, ray.link)
+            ray.link = links[k]
+    if ray.link == NOTHING:
+        _pop(world, ray)
+
+
+@func
+def _go_on_nearest_first(world: World, ray: Static, links: Static, enter: Static, leave: Static) -> None:
+    """A sorting network keeps a warp's threads in step."""
     keys = [ti.select(enter[k] <= leave[k], enter[k], 2 * FAR) for k in ti.static(range(4))]
     for i, j in ti.static(((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))):
         swap, key, link = keys[j] < keys[i], keys[i], links[i]

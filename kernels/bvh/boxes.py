@@ -49,7 +49,7 @@ def half_area(box: Wide) -> float:
 
 @dataclass
 class SharedBoxes:
-    """Boxes that many threads grow at once. Taichi's atomic minimum of floats is a loop, and of bits is not."""
+    """Boxes that many threads grow at once, by their bits: Taichi's atomic minimum of floats is a loop."""
 
     boxes: Array
     signed: Array

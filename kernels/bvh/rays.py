@@ -10,7 +10,7 @@ from kernels.bvh.layout import Bvh
 from kernels.core.geometry import BAKED, Geometry
 from kernels.core.levels import Levels, Residency
 from kernels.core.materials import Materials
-from kernels.runtime import Static, Wide, ti
+from kernels.runtime import Wide, ti
 
 MISS = -1  # in place of a triangle
 NO_RAY = 1  # in place of a blocker
@@ -40,9 +40,7 @@ class Rays:
     # of its triangles, and the distance's bits.
     has_skips: int = False
     skips: Array = field(default_factory=lambda: Array(0, np.int32, 4))
-    # Many places hold no shadow ray, so a GPU lists the rest, to fill its warps: a count, then the places.
-    is_sparse: Static = False
-    live: Array = field(default_factory=lambda: Array(1, np.int32))
+    taken: Array = field(default_factory=lambda: Array(1, np.int32))  # how many a GPU's threads have begun
     # If true, which of a ray's blockers is found may depend on the rays before it. That is quicker.
     any_blocker: int = True
 

@@ -37,7 +37,7 @@ class PathTracer:
         self.band = min(
             pixels, _MOST_PATHS, _MOST_PATHS if device.gpu or resamples else 2**16 * device.threads
         )
-        self._resampler = Resampler(_sparse_rays(2 * self.band)) if resamples else None
+        self._resampler = Resampler(Rays.of_size(2 * self.band)) if resamples else None
         self._paths, self._live = _new_paths(0, 0), Array(1, np.int32)
 
     def __call__(
@@ -177,10 +177,6 @@ def _stage(world: World, lights: Lights) -> Stage:
     return Stage(*scene, lights, albedo_table(), bool(world.materials.has_glass))
 
 
-def _sparse_rays(count: int) -> Rays:
-    return replace(Rays.of_size(count), is_sparse=device.gpu, live=Array(1 + count * device.gpu, np.int32))
-
-
 def _new_paths(band: int, slots: int) -> Paths:
     return Paths(
         rays=Rays.of_size(band),
@@ -188,7 +184,7 @@ def _new_paths(band: int, slots: int) -> Paths:
         weights=Array.in_planes(band, width=4),
         widths=Array(band),
         journeys=Array.in_planes(band, width=4),
-        shadow_rays=_sparse_rays(band * slots),
+        shadow_rays=Rays.of_size(band * slots),
         blocked=Array(band * slots, np.int32),
         panes=Hits.of_size(0),
         offers=Array.in_planes(band * slots, width=3),
