@@ -24,7 +24,7 @@ def block(size: int) -> np.ndarray:
         return np.empty(size, np.uint8)
     lease = (ctypes.c_uint8 * size).from_address(address)  # every view of the result keeps this alive
     weakref.finalize(lease, _spare.append, address).atexit = False
-    return np.frombuffer(lease, np.uint8)
+    return np.ctypeslib.as_array(lease)
 
 
 def _find(size: int) -> int | None:

@@ -19,6 +19,7 @@ from sandbox.streaming.settings import Streaming
 
 if TYPE_CHECKING:
     from sandbox import paths, policies, worlds
+    from sandbox.frames import passes
     from sandbox.frames.picture import Image, Picture
     from sandbox.frames.renderer import Renderer
     from sandbox.frames.trace import trace
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from sandbox.study.study import Study, open_study
 
 # These are fetched at first use: most need Taichi, which takes a while to import.
-_PACKAGES = ("paths", "policies", "worlds")
+_PACKAGES = {"passes": "frames.passes", "paths": "paths", "policies": "policies", "worlds": "worlds"}
 _LATE = {
     "Image": "frames.picture",
     "Picture": "frames.picture",
@@ -72,6 +73,7 @@ __all__ = [
     "fly",
     "load",
     "open_study",
+    "passes",
     "paths",
     "policies",
     "trace",
@@ -81,7 +83,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
-        return import_module(f"sandbox.{name}")
+        return import_module(f"sandbox.{_PACKAGES[name]}")
     if name in _LATE:
         return getattr(import_module(f"sandbox.{_LATE[name]}"), name)
     raise AttributeError(f"module 'sandbox' has no attribute {name!r}")

@@ -40,6 +40,8 @@ class GBuffer:
     anchors: Array  # where rays start, and the bits of the triangle's packed normal
     sources: Array  # of its draw, as in `DrawList`
     glass: Array  # where the mask has GLASS: the transmission, the index, whether it is solid, and the gap
+    width: int = 0  # as last drawn
+    height: int = 0
     has_shifts: int = False
     shifts: Array = field(default_factory=lambda: Array.in_planes(0, width=3))  # to where each point was
 
@@ -59,7 +61,7 @@ class GBufferPass:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""
         visibility = self._rasteriser.draw(*self.scene[:2], view, seed)
         gbuffer, past = self._gbuffer, past or self._still
-        gbuffer.has_shifts = past.has_moved
+        gbuffer.width, gbuffer.height, gbuffer.has_shifts = view.width, view.height, past.has_moved
         if past.has_moved and gbuffer.shifts.length == 0:
             gbuffer.shifts = Array.in_planes(gbuffer.words.length, width=3)
         _fill_gbuffer(*self.scene, view, previous, past, visibility, gbuffer)

@@ -14,8 +14,8 @@ class Lens:
     """Gives the camera's view for any jitter, which is in pixels from their centres."""
 
     def __init__(self, camera: Camera, size: tuple[int, int], scene: DeviceScene, error: float = 0) -> None:
-        self._error = error  # in pixels, that the rasteriser may make by drawing coarser levels
-        self.size, self.eye = size, camera.eye - scene.origin
+        self.error = error  # in pixels, that the rasteriser may make by drawing coarser levels
+        self.camera, self.size, self.eye = camera, size, camera.eye - scene.origin
         if np.abs(self.eye).max() > MAX_SIZE:
             raise InputError(f"the camera is over {MAX_SIZE:g} m from the scene")
         self._right, self._up, self._forward = camera.axes()
@@ -44,7 +44,7 @@ class Lens:
             *self.size,
             self._near,
             footprint,
-            self._error * self._step,
+            self.error * self._step,
         )
 
 
@@ -55,3 +55,8 @@ def jitters(count: int, seed: int) -> list[tuple[float, float]]:
     return list(
         zip((samples + x) / count - 0.5, (samples * (math.sqrt(5) - 1) / 2 + y) % 1 - 0.5, strict=True)
     )
+
+
+def wandering_jitter(frame: int) -> tuple[float, float]:
+    """Any run of frames covers a pixel evenly: steps by the powers of the plastic number."""
+    return (0.5 + frame * 0.7548776662466927) % 1 - 0.5, (0.5 + frame * 0.5698402909980532) % 1 - 0.5

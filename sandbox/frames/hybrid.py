@@ -1,13 +1,13 @@
 """The hybrid frame: a rasterised GBuffer, lit by rays."""
 
-from kernels.arrays import Array
-from kernels.lighting.film import mean_light
+from kernels.core.buffers import Buffer
 from sandbox.device.view import jitters
-from sandbox.frames.shot import Passes, Shot
+from sandbox.frames.drawn import Drawn, from_film
+from sandbox.frames.shot import Shot
 
 
-def hybrid(shot: Shot, passes: Passes) -> Array:
-    spp, bounces = shot.settings.spp, shot.settings.bounces
+def hybrid(shot: Shot) -> Drawn:
+    passes, spp, bounces = shot.kept, shot.settings.spp, shot.settings.bounces
     passes.film.is_guided = shot.settings.denoise
     for sample, jitter in zip(shot.samples(), jitters(spp, shot.seed), strict=True):
         view = shot.lens.view(jitter, spp)
@@ -16,7 +16,8 @@ def hybrid(shot: Shot, passes: Passes) -> Array:
             gbuffer = passes.gbuffer(shot.scene)(view, before, shot.seed ^ sample, shot.scene.past)
         with shot.stage("light"):
             passes.tracer(shot.world, shot.lights, view, gbuffer, passes.film, bounces, shot.seed, sample)
-    if shot.settings.denoise:
-        with shot.stage("denoise"):
-            return passes.denoiser(passes.film, spp, gbuffer, shot.lens.eye - shot.previous.eye)
-    return mean_light(passes.film, spp)
+    if not shot.settings.denoise:
+        return from_film(passes.film, spp)
+    with shot.stage("denoise"):
+        filtered = passes.denoiser(passes.film, spp, gbuffer, shot.lens.eye - shot.previous.eye)
+    return from_film(passes.film, spp, Buffer(*shot.size, filtered))

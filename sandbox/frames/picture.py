@@ -58,8 +58,9 @@ class Picture(Image):
         backend: str,
         channels: Mapping[str, Callable[[], np.ndarray]],
         record: Record | None = None,
+        show: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        super().__init__(linear, partial(show_radiance, stops=settings.exposure))
+        super().__init__(linear, show or partial(show_radiance, stops=settings.exposure))
         self.camera, self.settings, self.lighting, self.backend = camera, settings, lighting, backend
         self.notes: list[str] = []
         self._channels, self.record = channels, record

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.lighting import film as parts
+from kernels.core.buffers import Buffer
 from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import CHANNEL_COUNT, CHANNELS, unpack_channels
 from kernels.raster.motion import Past
@@ -17,6 +17,7 @@ from sandbox.device.lights import upload_lights
 from sandbox.device.scene import DeviceScene, on_device
 from sandbox.device.view import Lens
 from sandbox.errors import InputError
+from sandbox.frames.drawn import Drawn
 from sandbox.frames.hybrid import hybrid
 from sandbox.frames.picture import Picture
 from sandbox.frames.reference import reference
@@ -30,8 +31,6 @@ from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.resident import all_resident
 from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
-
-_FRAMES = {"hybrid": hybrid, "reference": reference}
 
 
 class Renderer:
@@ -59,12 +58,15 @@ class Renderer:
         if streaming is None and checked_scene(scene).animation:
             streaming = {}
         self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
+        self.watcher: Callable[[str, Callable[[], Any]], Any] | None = None  # as in `Shot`
         self._camera: Camera | None = None
+        self._time = 0.0
         self._lights: tuple[tuple[object, ...], Lights] | None = None
 
     def resize(self, size: tuple[int, int]) -> None:
         """Frames have this size from now on. The denoiser starts afresh; what is resident stays."""
         self.settings = settings = replace(self.settings, size=size)
+        self._is_first = True
         self._passes = Passes(
             settings.size, self._history, settings.resample and settings.frame != "reference"
         )
@@ -86,8 +88,9 @@ class Renderer:
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
         settings, record = self.settings, None
+        fps = self.streamer.settings.fps if self.streamer else Streaming.fps
+        time = settings.time + self.frame_number / fps if time is None else checks.number(time, "time", 0)
         if self.streamer:
-            time = settings.time + self.frame_number / self.streamer.settings.fps if time is None else time
             record = self.streamer.step(player or camera, player_size or settings.size, time=time)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error_for(self.scene.triangle_count)
@@ -98,19 +101,44 @@ class Renderer:
         world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world
         lens, previous = (Lens(c, settings.size, uploaded, error) for c in (camera, self._camera or camera))
         seed = int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1)
-        lights, seconds = self._lights_on(uploaded), record.seconds if record else None
-        shot = Shot(uploaded, world, lights, lens, previous, settings, seed, on_sample, seconds)
-        image = _FRAMES[settings.frame](shot, self._passes)
-        self._camera, self.frame_number = camera, self.frame_number + 1
+        shot = Shot(
+            *(
+                self.scene,
+                uploaded,
+                world,
+                self.lighting,
+                self._lights_on(uploaded),
+                lens,
+                previous,
+                settings,
+            ),
+            seed=seed,
+            kept=self._passes,
+            number=self.frame_number,
+            is_first=self._is_first,
+            time=time,
+            interval=time - self._time if self.frame_number else 0.0,
+            streamer=self.streamer,
+            record=record,
+            on_sample=on_sample,
+            watcher=self.watcher,
+        )
+        drawn = _frame_of(settings.frame)(shot)
+        self._camera, self._time, self.frame_number, self._is_first = (
+            camera,
+            time,
+            self.frame_number + 1,
+            False,
+        )
 
         # Channels leave the device only when they are asked for. The GBuffer's are drawn again then.
-        film, size = self._passes.film, settings.size
-        direct = parts.mean_light(film, settings.spp, range(parts.BOUNCED))
-        indirect = parts.mean_light(film, settings.spp, [parts.BOUNCED])
         gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, uploaded.past, lens, previous, seed))
-        channels = {"direct": partial(_read, direct, size), "indirect": partial(_read, indirect, size)}
+        channels = {name: partial(_read, buffer) for name, buffer in drawn.channels.items()}
         channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
-        return Picture(_read(image, size), camera, settings, self.lighting, self.backend, channels, record)
+        show = partial(_as_bytes, drawn.shown) if drawn.shown else None
+        return Picture(
+            drawn.radiance.read(), camera, settings, self.lighting, self.backend, channels, record, show
+        )
 
     def _lights_on(self, scene: DeviceScene) -> Lights:
         made_from = (self.lighting, scene.emitters, scene.lights)
@@ -147,8 +175,21 @@ def split_settings(
     return settings, streaming
 
 
-def _read(image: Array, size: tuple[int, int]) -> np.ndarray:
-    return image.read().reshape(size[1], size[0], -1)
+def _frame_of(frame: str | Callable[..., Any]) -> Callable[[Shot], Drawn]:
+    if frame in ("hybrid", "reference"):
+        return hybrid if frame == "hybrid" else reference
+    from sandbox.frames.cooking import cook  # the passes take a while to import
+
+    assert callable(frame)
+    return partial(cook, frame)
+
+
+def _read(buffer: Callable[[], Buffer]) -> np.ndarray:
+    return buffer().read()
+
+
+def _as_bytes(shown: Buffer, linear: np.ndarray) -> np.ndarray:
+    return (shown.read().clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
 def _columns(rows: Callable[[], np.ndarray], columns: Any) -> np.ndarray:
@@ -163,4 +204,4 @@ def _gbuffer_rows(
     gbuffer = Passes(lens.size, 1).gbuffer(scene)(lens.view(), previous.projection(), seed, past)
     rows = Array(gbuffer.words.length, width=CHANNEL_COUNT)
     unpack_channels(gbuffer, rows.length, rows)
-    return _read(rows, lens.size)
+    return Buffer(*lens.size, rows).read()

@@ -1,5 +1,6 @@
 """What a render is asked for. The command line's options and defaults come from here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +27,9 @@ class Settings:
     spp: int = field(default=16, metadata={"help": "samples for each pixel"})
     bounces: int = field(default=3, metadata={"help": "bounces after the visible surface; 0 is direct light"})
     seed: int = field(default=0, metadata={"help": "of all random numbers"})
-    frame: str = field(default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"})
+    frame: str | Callable[..., Any] = field(
+        default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"}
+    )
     denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
     resample: bool = field(default=False, metadata={"help": "ReSTIR: less noise indoors, for a slight bias"})
     ray_length: float | None = field(
@@ -60,7 +63,7 @@ class Settings:
             time=checks.number(self.time, "time", 0, 1e9),
             seed=checks.whole(self.seed, "the seed", 0, 2**64 - 1),
         )
-        if self.frame not in FRAMES:
+        if not callable(self.frame) and self.frame not in FRAMES:
             raise InputError(f"there is no frame called {self.frame!r}; the frames are {', '.join(FRAMES)}")
         for name, low in (("ray_length", 1e-9), ("raster_error", 0)):
             if vars(self)[name] is not None:

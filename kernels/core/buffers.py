@@ -1,0 +1,69 @@
+"""Pictures on the device, which passes hand to each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kernels.arrays import Array
+from kernels.launch import func, kernel
+from kernels.runtime import Vec2, Wide, ti
+
+
+@dataclass
+class Buffer:
+    """Rows from the top down. Kernels assign whole pixels: see `planes`."""
+
+    width: int
+    height: int
+    pixels: Array
+
+    @classmethod
+    def of_size(cls, width: int, height: int, channels: int = 3) -> "Buffer":
+        """Black. With one channel, a pixel is a plain number."""
+        count = width * height
+        return cls(width, height, Array(count) if channels == 1 else Array.in_planes(count, width=channels))
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Buffer":
+        """A copy of a (height, width) or (height, width, channels) array."""
+        table = np.asarray(values)
+        height, width = table.shape[:2]
+        return cls(width, height, Array.of(table.reshape(width * height, *table.shape[2:])))
+
+    @property
+    def channels(self) -> int:
+        return self.pixels.kind[1] or self.pixels.kind[2] or 1
+
+    def blank(self) -> "Buffer":
+        return Buffer.of_size(self.width, self.height, self.channels)
+
+    def read(self) -> np.ndarray:
+        rows = self.pixels.read()
+        return rows.reshape(self.height, self.width, *rows.shape[1:])
+
+
+@func
+def texel(buffer: Buffer, x: int, y: int) -> Wide:
+    """Beyond an edge, the pixel at that edge."""
+    x, y = ti.min(ti.max(x, 0), buffer.width - 1), ti.min(ti.max(y, 0), buffer.height - 1)
+    value = buffer.pixels[y * buffer.width + x]
+    return value
+
+
+@func
+def bilinear(buffer: Buffer, at: Vec2) -> Wide:
+    """Pixels' centres lie at whole numbers."""
+    at = ti.min(ti.max(at, -1.0), 1e6)
+    x, y = int(ti.floor(at[0])), int(ti.floor(at[1]))
+    right, down = at[0] - x, at[1] - y
+    upper = (1 - right) * texel(buffer, x, y) + right * texel(buffer, x + 1, y)
+    return (1 - down) * upper + down * (
+        (1 - right) * texel(buffer, x, y + 1) + right * texel(buffer, x + 1, y + 1)
+    )
+
+
+@kernel
+def add_scaled(source: Buffer, weight: float, target: Buffer) -> None:
+    for pixel in range(target.width * target.height):
+        target.pixels[pixel] = target.pixels[pixel] + weight * source.pixels[pixel]

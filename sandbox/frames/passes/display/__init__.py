@@ -1,0 +1,3 @@
+"""From radiance to the screen."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Transparency and effects in the scene."""
+
+__all__: list[str] = []

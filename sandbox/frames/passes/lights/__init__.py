@@ -1,0 +1,3 @@
+"""Direct light."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Shadows, mapped and traced."""
+
+__all__: list[str] = []

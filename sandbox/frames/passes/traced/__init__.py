@@ -1,0 +1,3 @@
+"""Light that rays find at run time."""
+
+__all__: list[str] = []

@@ -1,0 +1,26 @@
+"""The GBuffer, as a recipe draws it."""
+
+from kernels.raster.gbuffer import GBuffer
+from sandbox.device.view import Lens, wandering_jitter
+from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.shot import Shot
+from sandbox.scene import checks
+
+
+@frame_pass
+def gbuffer(shot: Shot, *, jitter: bool = False, scale: float = 1.0) -> GBuffer:
+    """The surface at each pixel, good until the next call. `shot.view` is then the view that drew it.
+
+    For `taa`, `jitter` moves the samples from frame to frame. A `scale` under 1 draws fewer pixels.
+    """
+    scale = checks.number(scale, "the GBuffer's scale", 0.1, 1)
+    size = max(round(scale * shot.size[0]), 1), max(round(scale * shot.size[1]), 1)
+    lens, previous = (
+        Lens(whole.camera, size, shot.scene, whole.error) for whole in (shot.lens, shot.previous)
+    )
+    if jitter and shot.repeats == 1:
+        shot.jitter = wandering_jitter(shot.number)
+    shot.view = lens.view(shot.jitter, shot.repeats)
+    return shot.kept.gbuffer(shot.scene)(
+        shot.view, previous.projection(shot.jitter), shot.seed, shot.scene.past
+    )
