@@ -5,8 +5,6 @@ from typing import Any
 import drjit as dr
 import mitsuba as mi
 import numpy as np
-from embreex.mesh_construction import TriangleMesh
-from embreex.rtcore_scene import EmbreeScene
 
 import sandbox
 from benchmarks.mitsuba_peer import mesh_of, shapes_of
@@ -33,6 +31,9 @@ def time_rays(scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int
 
     caster, peers = sandbox.RayCaster(scene), {"Mitsuba": lambda: _cast_in_mitsuba(peer, *first)}
     if flat and not device.gpu:  # embreex has no instances
+        from embreex.mesh_construction import TriangleMesh
+        from embreex.rtcore_scene import EmbreeScene
+
         embree = EmbreeScene()
         TriangleMesh(embree, np.float32(flat.positions), np.int32(flat.triangles))
         peers["embreex"] = lambda: embree.run(*first, output=1)
