@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sandbox.frames.picture import Image, Picture
     from sandbox.frames.renderer import Renderer
     from sandbox.frames.trace import trace
+    from sandbox.inspector.inspection import inspect
     from sandbox.streaming.raycaster import RayCaster
     from sandbox.streaming.streamer import Streamer
     from sandbox.study.compare import compare
@@ -40,6 +41,7 @@ _LATE = {
     "Study": "study.study",
     "compare": "study.compare",
     "fly": "study.flight",
+    "inspect": "inspector.inspection",
     "open_study": "study.study",
     "trace": "frames.trace",
 }
@@ -71,6 +73,7 @@ __all__ = [
     "Texture",
     "compare",
     "fly",
+    "inspect",
     "load",
     "open_study",
     "passes",

@@ -19,6 +19,7 @@ _COMMANDS = (
     "info",
     "fly",
     "compare",
+    "inspect",
 )
 
 

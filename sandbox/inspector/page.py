@@ -1,0 +1,85 @@
+"""An inspection's pictures, and the one page that holds them."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import jinja2
+from PIL import Image
+
+from sandbox.formats.output import encode_jpeg
+from sandbox.inspector.faults.kinds import FAULTS
+from sandbox.inspector.plate import Plate, memory
+from sandbox.inspector.views import boxes_in_view
+from sandbox.policies.request import name_of
+from sandbox.study import showing
+from sandbox.study.showing import columns
+
+if TYPE_CHECKING:
+    from sandbox.inspector.inspection import Inspection
+
+_HERE, _REPORT = Path(__file__).parent, Path(showing.__file__).parent
+TABS = {
+    "difference": "Difference",
+    "blas": "BLAS",
+    "lod": "LOD",
+    "cost": "Traversal cost",
+    "hits": "GI hits",
+    "faults": "Faults",
+    "changes": "Changes",
+}
+_DEEPEST, _ROWS = 12, 50
+
+
+def plates_of(inspection: "Inspection") -> dict[str, Plate]:
+    """By the stem of each one's file."""
+    sight = inspection.sight(inspection.viewpoint)
+    plates = {name: inspection.plate(sight, name) for name in ("beside", *TABS, "tiles", "map", "boxes")}
+    for depth in range(1, len(boxes_in_view(sight, _DEEPEST))):
+        plates[f"boxes-{depth}"] = inspection.plate(sight, "boxes", depth=depth)
+    if inspection.viewpoint != inspection.player:
+        sight = inspection.sight(inspection.player)
+        plates |= {f"player-{name}": inspection.plate(sight, name) for name in ("beside", "cost")}
+    width, height = (max(side * 2 // 3, 1) for side in inspection.view_size)
+    # In the order of frames, since going back means streaming the path again.
+    for fault in inspection.flagged.drop_duplicates("fault").sort_values("frame")["fault"]:
+        plates[f"fault-{fault}"] = inspection.show(fault, size=(width, height))
+    return plates
+
+
+def page(inspection: "Inspection", plates: dict[str, Plate]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    templates.filters |= {
+        "percent": columns.percent,
+        "memory": memory,
+        "digits": columns.digits,
+    }
+    templates.filters |= {
+        "grouped": "{:,}".format,
+        "point": lambda point: " ".join(f"{x:.7g}" for x in point),
+    }
+    script, table = (_REPORT / "report.js").read_text("utf-8"), inspection.table
+    return templates.get_template("page.html").render(
+        inspection=inspection,
+        policy=name_of(inspection.policy),
+        pictures={
+            name: base64.b64encode(encode_jpeg(Image.fromarray(plate.pixels))).decode()
+            for name, plate in plates.items()
+        },
+        plates=plates,
+        tabs=TABS,
+        faults=FAULTS,
+        findings=inspection.findings.to_dict("records"),
+        groups=inspection.groups.to_dict("records"),
+        rows=table[table["bytes"] > 0][:_ROWS].to_dict("records"),
+        resident=int((table["bytes"] > 0).sum()),
+        css=(_REPORT / "report.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
