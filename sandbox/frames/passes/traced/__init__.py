@@ -1,3 +1,5 @@
 """Light that rays find at run time."""
 
-__all__: list[str] = []
+from sandbox.frames.passes.traced.heights import height_field
+
+__all__ = ["height_field"]
