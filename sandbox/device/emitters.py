@@ -6,9 +6,8 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.core.geometry import BAKED
-from kernels.lighting.lamps import Lamps
 from kernels.lighting.lights import Emitters
-from sandbox.device.lamps import upload_balls
+from sandbox.device.emitter_clusters import cells_of, homes_of, upload_clusters
 from sandbox.device.lights import cumulative
 from sandbox.device.materials import SRGB_TO_LINEAR
 from sandbox.device.shapes import Shapes
@@ -19,7 +18,7 @@ from sandbox.scene.material import Material
 from sandbox.scene.mesh import material_ids
 
 MAX_EMITTERS = 50_000_000
-_MOST_CLUSTERS, _NEAREST_SHARE = 4096, 0.5
+_NEAREST_SHARE = 0.5
 
 
 def _brightness(material: Material) -> float:
@@ -84,7 +83,7 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material], posed: dict[i
             shapes.transforms[group, :, :3] @ shapes.placings[shape, :, 3] + shapes.transforms[group, :, 3]
         )
         middles = middles @ turned + shifts[:, None]
-        spheres.append(np.dstack([middles, radii, _homes(middles, areas)]).reshape(-1, 7))
+        spheres.append(np.dstack([middles, radii, homes_of(middles, areas)]).reshape(-1, 7))
         kinds.append(
             np.tile(np.array([numbers[m] for m in mesh.materials])[material_ids(mesh)[lit]], len(group))
         )
@@ -98,9 +97,9 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material], posed: dict[i
     power, kind, levels = np.concatenate(powers), np.concatenate(kinds), np.array(list(brightness.values()))
     kept, total = np.flatnonzero(power > 0), power.sum() or 1
     sphere = np.concatenate(spheres)
-    cells = _cells(sphere[kept, 4:], (power[kept] / levels[kind[kept]]).sum())
+    cells = cells_of(sphere[kept, 4:], (power[kept] / levels[kind[kept]]).sum())
     kept, cells = kept[np.argsort(cells, kind="stable")], np.sort(cells)
-    clusters, runs, shares = _clusters(sphere[kept], power[kept] / total, cells)
+    clusters, runs, shares = upload_clusters(sphere[kept], power[kept] / total, cells)
     # Near a cluster, its triangles are picked about this many times as often as by power alone.
     own, gained = (np.bincount(kind[kept], w, len(levels)) for w in (power[kept], power[kept] / shares))
     gains = np.maximum(_NEAREST_SHARE * gained / np.maximum(own, 1e-300), 1)
@@ -113,37 +112,3 @@ def upload_emitters(shapes: Shapes, materials: Sequence[Material], posed: dict[i
         clusters,
         Array.of(runs, np.int32),
     )
-
-
-def _homes(middles: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """Where each instance's triangles are taken to be: together, if they make up one lamp."""
-    offsets = middles - middles[:, :1]
-    compact = np.abs(offsets).max(axis=(1, 2), initial=0) <= 2 * np.sqrt(areas.sum(axis=1))
-    return middles - offsets * compact[:, None, None]
-
-
-def _cells(centres: np.ndarray, area: float) -> np.ndarray:
-    """A number for each triangle, the same within a cube. A few lamps close together get one cube."""
-    offsets, side = centres - centres.min(axis=0, initial=np.inf), np.sqrt(area) / 4
-    if offsets.max(initial=0) <= 8 * side:
-        return np.zeros(len(centres), int)
-    side = max(side, offsets.max() / 2**20)
-    while True:
-        keys, cells = np.unique((offsets // side).astype(np.int64) @ [1, 2**21, 2**42], return_inverse=True)
-        if len(keys) <= _MOST_CLUSTERS:
-            return cells
-        side *= 2
-
-
-def _clusters(
-    spheres: np.ndarray, powers: np.ndarray, cells: np.ndarray
-) -> tuple[Lamps, np.ndarray, np.ndarray]:
-    """Of triangles in the order of their cells: the lamps, their runs, and each one's cluster's power."""
-    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-    shares = np.add.reduceat(powers, firsts)
-    centres = np.add.reduceat(spheres[:, :3] * powers[:, None], firsts) / shares[:, None]
-    radii = np.maximum.reduceat(
-        np.linalg.norm(spheres[:, :3] - centres[cells], axis=1) + spheres[:, 3], firsts
-    )
-    lamps, order = upload_balls(centres, radii, shares)
-    return lamps, np.column_stack([firsts, np.append(firsts, len(cells))[1:]])[order], shares[cells]
