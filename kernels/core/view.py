@@ -1,9 +1,17 @@
-"""A pinhole camera as kernels see it. Pixel (x, y) is sampled at the coordinates (x, y), y downwards."""
+"""A camera as kernels see it. Pixel (x, y) is sampled at the coordinates (x, y), y downwards.
 
+In an orthographic view, the eye is where the ray of pixel (0, 0) starts, and nothing depends on distance.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from kernels.arrays import Array
+from kernels.core.lanes import element
 from kernels.launch import func
-from kernels.runtime import Vec3, vec3
+from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec3
 
 
 @dataclass
@@ -25,11 +33,81 @@ class View:
     near: float
     footprint: float  # the width over which textures are filtered, at a depth of 1
     error: float  # how far a drawn shape may be from full detail, at a distance of 1
+    far: float = FAR  # what lies wholly beyond this depth need not be drawn
+    orthographic: Static = False
+
+
+@dataclass
+class Views:
+    """Views of either kind, each with its rectangle in an atlas. A kernel takes one with `view_at`."""
+
+    count: int
+    numbers: Array
+    rectangles: Array  # left, top, width and height
+    right: int  # the furthest that any reaches
+    bottom: int
+    tallest: int
+
+    @classmethod
+    def of(cls, views: Sequence[View], corners: Sequence[tuple[int, int]]) -> "Views":
+        """`corners` are the rectangles' left and top."""
+        boxes = np.array([(*at, v.width, v.height) for v, at in zip(views, corners, strict=True)], np.int32)
+        boxes = boxes.reshape(-1, 4)
+        if boxes.min(initial=0) < 0:
+            raise ValueError("a view's rectangle starts outside the atlas")
+        vectors = [(*vars(v.projection).values(), v.corner, v.step_x, v.step_y) for v in views]
+        scalars = [(v.near, v.footprint, v.error, v.far, v.orthographic) for v in views]
+        rows = np.hstack([np.reshape(vectors, (-1, 21)), np.reshape(scalars, (-1, 5))])
+        right, bottom = (boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=0).tolist()
+        numbers, tallest = Array.of(np.ravel(rows)), int(boxes[:, 3].max(initial=0))
+        return cls(len(views), numbers, Array.of(boxes, np.int32), right, bottom, tallest)
+
+
+def view_at(views: Views, index: Wide) -> View:
+    """For kernels: `view = view_at(views, i)`."""
+    keep = ti.lang.impl.expr_init
+    first, box = keep(index * 26), keep(element(views.rectangles, index))
+    row = [keep(element(views.numbers, first + k)) for k in range(26)]
+    eye, to_x, to_y, forward, corner, step_x, step_y = (
+        keep(ti.Vector(row[k : k + 3])) for k in range(0, 21, 3)
+    )
+    projection, (near, footprint, error, far, kind) = Projection(eye, to_x, to_y, forward), row[21:]
+    width, height = element(box, 2), element(box, 3)
+    view = View(
+        projection, corner, step_x, step_y, width, height, near, footprint, error, far, keep(kind != 0)
+    )
+    for bundle in (view, projection):
+        vars(bundle)["_data_oriented"] = True  # so that assignment names it, and does not try to copy it
+    return view
+
+
+def spread_at(view: View, depth: Wide) -> Wide:
+    """What a pixel's width, `footprint` and `error` are multiplied by at this depth."""
+    if isinstance(view.orthographic, bool):
+        return 1.0 if view.orthographic else depth
+    return ti.select(view.orthographic, 1.0, depth)
+
+
+@func
+def to_pixel(view: View, point: Vec3) -> Vec3:
+    """A point's x and y in a view of either kind, and its depth. Behind a pinhole, only the depth holds."""
+    seen = project(view.projection, point)
+    return vec3(seen.xy / spread_at(view, ti.max(seen[2], 1e-20)), seen[2])
+
+
+@func
+def pixel_ray(view: View, pixel: int) -> tuple[Vec3, Vec3]:
+    """In a view of either kind: its start, and its direction, a unit long along the view's axis."""
+    start, direction = view.projection.eye, pixel_direction(view, pixel)
+    if view.orthographic:
+        start += pixel % view.width * view.step_x + pixel // view.width * view.step_y
+        direction = view.projection.forward
+    return start, direction
 
 
 @func
 def project(projection: Projection, point: Vec3) -> Vec3:
-    """Homogeneous pixel coordinates; the third is linear depth."""
+    """Homogeneous pixel coordinates, or plain ones in an orthographic view; the third is linear depth."""
     return project_direction(projection, point - projection.eye)
 
 

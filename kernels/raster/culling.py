@@ -1,6 +1,6 @@
 """Frustum culling: first whole draws, which also get their level of detail, then their clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,10 +8,25 @@ from kernels.arrays import Array
 from kernels.core.geometry import BAKED, Geometry, to_world
 from kernels.core.lanes import last_not_above
 from kernels.core.levels import COARSER, FIRST_CLUSTER, FIRST_TRIANGLE, NO_SHAPE, TRIANGLES, Levels
-from kernels.core.view import View
+from kernels.core.materials import GLASS
+from kernels.core.view import View, spread_at
 from kernels.launch import func, kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
 from kernels.runtime import Vec3, ti
+
+# What a `Choice` may be `without`.
+NOTHING, ALL_GLASS, ALL_BUT_GLASS = -1, GLASS, 0
+
+
+@dataclass
+class Choice:
+    """Which of a scene's draws are taken: by default, all. `DeviceScene.choose` makes one."""
+
+    without: int = NOTHING
+    least_pixels: float = 0.0  # along the diagonal of a draw's box
+    listed: int = False  # if so, only the first `count` of `draws`, each of them once
+    count: int = 0
+    draws: Array = field(default_factory=lambda: Array(0, np.int32))
 
 
 @dataclass
@@ -34,19 +49,20 @@ class Survivors:
 
 
 @func
-def _in_frustum(view: View, centre: Vec3, half: Vec3) -> int:
+def in_frustum(view: View, centre: Vec3, half: Vec3) -> int:
     p = view.projection
     offset = centre - p.eye
     half += 1e-6 * (ti.abs(centre) + ti.abs(offset) + half)
-    sides = (
-        p.to_x + p.forward,
-        view.width * p.forward - p.to_x,
-        p.to_y + p.forward,
-        view.height * p.forward - p.to_y,
-    )
-    inside = offset.dot(p.forward) + half.dot(ti.abs(p.forward)) >= view.near
-    for side in ti.static(sides):
-        inside &= offset.dot(side) + half.dot(ti.abs(side)) >= 0
+    # Each side is a plane. An orthographic view's do not lean with the depth.
+    level = spread_at(view, 0.0)
+    lean = (1 - level) * p.forward
+    depth, reach = offset.dot(p.forward), half.dot(ti.abs(p.forward))
+    inside = (depth + reach >= view.near) & (depth - reach <= view.far)
+    for across, pixels in ti.static(
+        ((p.to_x, 1), (-p.to_x, view.width), (p.to_y, 1), (-p.to_y, view.height))
+    ):
+        side = across + pixels * lean
+        inside &= offset.dot(side) + half.dot(ti.abs(side)) + pixels * level >= 0
     return inside
 
 
@@ -60,40 +76,57 @@ def _coarsest_within(levels: Levels, instance: int, shape: int, error: float) ->
     return shape
 
 
+@func
+def chosen_draw(choice: Choice, nth: int) -> int:
+    if choice.listed:
+        nth = choice.draws[nth]
+    return nth
+
+
+@func
+def shape_to_draw(draws: DrawList, view: View, choice: Choice, draw: int) -> int:
+    """At its level of detail, or NO_SHAPE if the draw is out of sight or too small."""
+    source, centre, half = draws.sources[draw], draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+    shape = NO_SHAPE
+    if source[2] != NO_SHAPE and in_frustum(view, centre, half):
+        spread = spread_at(view, ti.max(ti.abs(centre - view.projection.eye) - half, 0.0).norm())
+        if 2 * half.norm() >= choice.least_pixels * view.step_y.norm() * spread:
+            shape = _coarsest_within(draws.levels, source[1], source[2], view.error * spread)
+    return shape
+
+
+@func
+def reserve(reserved: Array, triangles: int) -> tuple[int, int]:
+    """A draw's place in a list, and its first cluster. They are taken in one step, so both ascend."""
+    before = ti.atomic_add(reserved[0], (ti.i64(1) << 32) + (triangles + CLUSTER_SIZE - 1) // CLUSTER_SIZE)
+    return int(before >> 32), int(before)
+
+
+@func
+def cluster_box(geometry: Geometry, draws: DrawList, instance: int, cluster: int) -> tuple[Vec3, Vec3]:
+    """In world space: the centre, and half the size."""
+    rows, half = geometry.transforms, draws.cluster_boxes[2 * cluster + 1]
+    if instance != BAKED:
+        half = ti.Vector([ti.abs(rows[3 * instance + axis].xyz).dot(half) for axis in ti.static(range(3))])
+    return to_world(rows, instance, draws.cluster_boxes[2 * cluster]), half
+
+
 @kernel
-def cull(geometry: Geometry, draws: DrawList, view: View, survivors: Survivors) -> None:
+def cull(geometry: Geometry, draws: DrawList, view: View, choice: Choice, survivors: Survivors) -> None:
     survivors.reserved[0], survivors.cluster_count[0] = 0, 0
-    for draw in range(draws.count):
-        source, centre, half = draws.sources[draw], draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
-        if source[2] != NO_SHAPE and _in_frustum(view, centre, half):
-            distance = ti.max(ti.abs(centre - view.projection.eye) - half, 0.0).norm()
-            shape = _coarsest_within(draws.levels, source[1], source[2], view.error * distance)
-            row = draws.levels.shapes[shape]
-            draws.sources[draw][3], draws.draws[draw] = (
-                shape,
-                ti.Vector([source[0], row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]]),
-            )
-            clusters = (row[TRIANGLES] + CLUSTER_SIZE - 1) // CLUSTER_SIZE
-            before = ti.atomic_add(
-                survivors.reserved[0], (ti.i64(1) << 32) + clusters
-            )  # in one step, so both ascend
-            survivors.draws[int(before >> 32)], survivors.first_clusters[int(before >> 32)] = (
-                draw,
-                int(before),
-            )
+    for nth in range(ti.select(choice.listed, choice.count, draws.count)):
+        draw = chosen_draw(choice, nth)
+        shape = shape_to_draw(draws, view, choice, draw)
+        if shape != NO_SHAPE:
+            row, instance = draws.levels.shapes[shape], draws.sources[draw][0]
+            draws.sources[draw][3] = shape
+            draws.draws[draw] = ti.Vector([instance, row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
+            place, first = reserve(survivors.reserved, row[TRIANGLES])
+            survivors.draws[place], survivors.first_clusters[place] = draw, first
 
     for i in range(int(survivors.reserved[0])):
         place = last_not_above(survivors.first_clusters, int(survivors.reserved[0] >> 32), i)
         draw, cluster = survivors.draws[place], i - survivors.first_clusters[place]
-        instance, box = draws.draws[draw][0], 2 * (draws.draws[draw][3] + cluster)
-        centre, half = (
-            to_world(geometry.transforms, instance, draws.cluster_boxes[box]),
-            draws.cluster_boxes[box + 1],
-        )
-        if instance != BAKED:
-            rows = geometry.transforms
-            half = ti.Vector(
-                [ti.abs(rows[3 * instance + axis].xyz).dot(half) for axis in ti.static(range(3))]
-            )
-        if _in_frustum(view, centre, half):
+        centre, half = cluster_box(geometry, draws, draws.draws[draw][0], draws.draws[draw][3] + cluster)
+        if in_frustum(view, centre, half):
             survivors.clusters[ti.atomic_add(survivors.cluster_count[0], 1)] = ti.Vector([draw, cluster])

@@ -9,10 +9,11 @@ from kernels.core.geometry import Geometry, world_corners
 from kernels.core.lanes import as_float, as_int
 from kernels.core.materials import MASKED, Materials, flags_of
 from kernels.core.surface import surface_at
-from kernels.core.view import Projection, View, pixel_direction, project, project_direction
+from kernels.core.view import Projection, View, pixel_ray, project, project_direction, spread_at
 from kernels.launch import func, kernel, long_kernel
 from kernels.raster import packing
 from kernels.raster.clusters import DrawList
+from kernels.raster.culling import Choice
 from kernels.raster.motion import Past, shift_to_past
 from kernels.raster.rasterise import Rasteriser, visible_triangle
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
@@ -57,9 +58,20 @@ class GBufferPass:
             Array.in_planes(pixels * materials.has_glass, width=4),
         )
 
-    def __call__(self, view: View, previous: Projection, seed: int, past: Past | None = None) -> GBuffer:
-        """Good until the next call. `previous` is the last frame's camera, with this frame's jitter."""
-        visibility = self._rasteriser.draw(*self.scene[:2], view, seed)
+    def __call__(
+        self,
+        view: View,
+        previous: Projection,
+        seed: int,
+        past: Past | None = None,
+        choice: Choice | None = None,
+        peel: bool = False,
+    ) -> GBuffer:
+        """Good until the next call. `previous` is the last frame's camera, with this frame's jitter.
+
+        `choice` and `peel` are as for `Rasteriser.draw`. An orthographic view's motion is 0.
+        """
+        visibility = self._rasteriser.draw(*self.scene[:2], view, seed, choice, peel)
         gbuffer, past = self._gbuffer, past or self._still
         gbuffer.width, gbuffer.height, gbuffer.has_shifts = view.width, view.height, past.has_moved
         if past.has_moved and gbuffer.shifts.length == 0:
@@ -115,17 +127,18 @@ def _fill_gbuffer(
     gbuffer: GBuffer,
 ) -> None:
     for pixel in range(view.width * view.height):
-        word, direction = visibility[pixel], pixel_direction(view, pixel)
+        word = visibility[pixel]
+        start, direction = pixel_ray(view, pixel)
         now, before = project_direction(view.projection, direction), project_direction(previous, direction)
         words, shift = ti.Vector([0] * 8), vec3(0.0)
         if word != 0:
             draw, triangle = visible_triangle(draws, word)
             instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
             a, b, c = world_corners(geometry, instance, corners)
-            weights = _barycentrics(a, b, c, view.projection.eye, direction)
+            weights = _barycentrics(a, b, c, start, direction)
             depth = 1 / as_float(int(word >> 32))
             # Off the view's axis a pixel is seen aslant, and covers less.
-            width = depth * view.footprint * ti.rsqrt(direction.norm())
+            width = spread_at(view, depth) * view.footprint * ti.rsqrt(direction.norm())
             s = surface_at(
                 geometry, materials, instance, corners, weights[0], weights[1], direction.normalized(), width
             )
@@ -140,7 +153,8 @@ def _fill_gbuffer(
             words = packing.pack(s, mask, depth)
             gbuffer.sources[pixel] = draws.sources[draw]
             gbuffer.anchors[pixel] = vec4(s.origin, as_float(packing.pack_direction(s.face)))
-        words[packing.MOTION] = packing.pack_motion(_motion(now, before))
+        if ti.static(not view.orthographic):
+            words[packing.MOTION] = packing.pack_motion(_motion(now, before))
         gbuffer.words[pixel] = words
         if gbuffer.has_shifts:
             gbuffer.shifts[pixel] = shift

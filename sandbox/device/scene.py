@@ -15,6 +15,7 @@ from kernels.core.geometry import BAKED
 from kernels.core.levels import NO_SHAPE, Levels, Residency
 from kernels.lighting.lights import Emitters
 from kernels.raster.clusters import DrawList, cluster_bounds, cluster_counts
+from kernels.raster.culling import ALL_BUT_GLASS, ALL_GLASS, NOTHING, Choice
 from kernels.raster.motion import Past
 from sandbox.device.boxes import centres_and_halves, hulls_of, moved_boxes
 from sandbox.device.emitters import glowing, upload_emitters
@@ -151,6 +152,24 @@ class DeviceScene:
     def draws_of(self, instances: np.ndarray) -> np.ndarray:
         _ = self.draw_list
         return self._draw_of[instances]
+
+    def choose(
+        self,
+        instances: ArrayLike | None = None,
+        least_pixels: float = 0,
+        glass: bool = True,
+        opaque: bool = True,
+    ) -> Choice:
+        """What a rasteriser is to take, good until instances are added.
+
+        `instances` are numbers or a mask. Those whose boxes look smaller than `least_pixels` are left out.
+        """
+        choice = Choice(NOTHING if glass and opaque else ALL_GLASS if opaque else ALL_BUT_GLASS, least_pixels)
+        if instances is not None or not (glass or opaque):
+            given = np.asarray(instances if glass or opaque else [])
+            draws = np.unique(self.draws_of(given if given.dtype == bool else given.astype(int)))
+            choice.listed, choice.count, choice.draws = True, len(draws), Array.of(draws, np.int32)
+        return choice
 
     def _draw_rows(self, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         s, sources = self.shapes, np.empty((len(instances), 4), np.int32)

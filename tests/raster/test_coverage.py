@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import Delaunay
 
-from kernels.raster import rasterise
+from kernels.raster import rasterise, triangles
 from sandbox import Camera, Material, Mesh, Scene
 from sandbox.device.scene import DeviceScene, on_device
 from sandbox.device.view import Lens
@@ -157,7 +157,7 @@ def test_triangles_that_cannot_be_seen_cover_nothing(corners):
 
 def test_more_large_triangles_than_the_queue_holds():
     """Slanting strips, each of whose boxes is the whole screen."""
-    strips, (width, height) = rasterise._QUEUE_LENGTH * 5 // 8, (4096, 9)
+    strips, (width, height) = triangles.QUEUE_LENGTH * 5 // 8, (4096, 9)
     camera = Camera((0, 0, 0), (0, 0, -1), np.degrees(2 * np.arctan(height / 2 / 4096)))  # a unit a pixel
     levels = np.linspace(-7, 7, strips + 1)
     points = np.array([(-40_000, -20, -4096), (40_000, 20, -4096)]) + levels[:, None, None] * (0, 1, 0)
