@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
 from kernels.launch import func, kernel
-from kernels.runtime import Vec2, Wide, ti
+from kernels.runtime import Vec2, Wide, ti, vec2
 
 
 @dataclass
@@ -61,6 +61,40 @@ def bilinear(buffer: Buffer, at: Vec2) -> Wide:
     return (1 - down) * upper + down * (
         (1 - right) * texel(buffer, x, y + 1) + right * texel(buffer, x + 1, y + 1)
     )
+
+
+@func
+def bicubic(buffer: Buffer, at: Vec2) -> Wide:
+    """Catmull-Rom: sharper than `bilinear`, and it overshoots at edges."""
+    at = ti.min(ti.max(at, -1.0), 1e6)
+    x, y = int(ti.floor(at[0])), int(ti.floor(at[1]))
+    total = 0.0 * texel(buffer, x, y)
+    across = [_catmull_rom(at[0] - (x + k - 1)) for k in ti.static(range(4))]
+    for row in range(y - 1, y + 3):
+        down = _catmull_rom(at[1] - row)
+        if down != 0:
+            for k in ti.static(range(4)):
+                total += down * across[k] * texel(buffer, x + k - 1, row)
+    return total
+
+
+@func
+def _catmull_rom(offset: float) -> float:
+    t = ti.abs(offset)
+    return ti.select(t < 1, 1 + t * t * (1.5 * t - 2.5), -0.5 * (t - 1) * (t - 2) * (t - 2))
+
+
+@func
+def place_of(buffer: Buffer, pixel: int) -> Vec2:
+    y = pixel // buffer.width
+    return vec2(pixel - y * buffer.width, y)
+
+
+@func
+def place_in(other: Buffer, buffer: Buffer, pixel: int) -> Vec2:
+    """Where a buffer's pixel lies in another, which shows the same at any size."""
+    scale = vec2(other.width / buffer.width, other.height / buffer.height)
+    return (place_of(buffer, pixel) + 0.5) * scale - 0.5
 
 
 @kernel

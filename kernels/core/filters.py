@@ -110,6 +110,9 @@ def mean_of_four(a: Wide, b: Wide, c: Wide, d: Wide) -> Wide:
     return 0.25 * (a + b + c + d)
 
 
+TENT = "tent"  # as a `join`: the mean of 4 x 4 pixels weighed 1, 3, 3, 1, which holds steady as things move
+
+
 def fill_pyramid(source: Buffer, pyramid: Pyramid, join: Wide = mean_of_four) -> Pyramid:
     """Each pixel joins the four below it, by their mean, `ti.min` or `ti.max`."""
     _halve_source(source, pyramid, join)
@@ -136,22 +139,41 @@ def _pixel_count(pyramid: Pyramid, level: int) -> int:
     return count
 
 
+@func
+def _below(source: Static, level: int, x: int, y: int) -> Wide:
+    if ti.static(isinstance(source, Pyramid)):
+        return level_texel(source, level - 1, x, y)
+    else:
+        return texel(source, x, y)
+
+
+@func
+def fill_level(source: Static, pyramid: Pyramid, level: int, join: Static) -> None:
+    """A parallel loop of a kernel. The source is a buffer for level 0, and otherwise the pyramid itself."""
+    for i in range(_pixel_count(pyramid, level)):
+        first, width, _ = pyramid.shapes[level]
+        x, y = 2 * (i % width), 2 * (i // width)
+        if ti.static(join == TENT):
+            total = 0.0 * _below(source, level, x, y)
+            for k in range(16):
+                across, down = k & 3, k >> 2
+                weight = (4 - ti.abs(2 * across - 3)) * (4 - ti.abs(2 * down - 3)) * (1 / 64)
+                total += weight * _below(source, level, x + across - 1, y + down - 1)
+            pyramid.pixels[first + i] = total
+        else:
+            four = [_below(source, level, x + k % 2, y + k // 2) for k in ti.static(range(4))]
+            pyramid.pixels[first + i] = join(*four)
+
+
 @kernel
 def _halve_source(source: Buffer, pyramid: Pyramid, join: Static) -> None:
-    for i in range(_pixel_count(pyramid, 0)):
-        x, y = 2 * (i % pyramid.shapes[0][1]), 2 * (i // pyramid.shapes[0][1])
-        pyramid.pixels[i] = join(*[texel(source, x + k % 2, y + k // 2) for k in ti.static(range(4))])
+    fill_level(source, pyramid, 0, join)
 
 
 @kernel
 def _halve_levels(pyramid: Pyramid, first_level: int, join: Static) -> None:
     for step in ti.static(range(_AT_ONCE)):
-        for i in range(_pixel_count(pyramid, first_level + step)):
-            level = first_level + step
-            first, width, _ = pyramid.shapes[level]
-            x, y = 2 * (i % width), 2 * (i // width)
-            below = [level_texel(pyramid, level - 1, x + k % 2, y + k // 2) for k in ti.static(range(4))]
-            pyramid.pixels[first + i] = join(*below)
+        fill_level(pyramid, pyramid, first_level + step, join)
 
 
 def upsample(small: Buffer, small_depth: Buffer, depth: Buffer, tolerance: float = 0.05) -> Buffer:
