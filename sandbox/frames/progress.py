@@ -2,10 +2,14 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from kernels.launch import compile_listeners
 from kernels.runtime import ti
 from sandbox.device.scene import level_listeners
+
+_open: list["Progress"] = []
 
 
 class Progress:
@@ -20,11 +24,13 @@ class Progress:
         self._stage, self._width, self._due = "", 0, 0.0
 
     def __enter__(self) -> "Progress":
+        _open.append(self)
         compile_listeners.append(self._compiling)
         level_listeners.append(self._simplifying)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        _open.remove(self)
         compile_listeners.remove(self._compiling)
         level_listeners.remove(self._simplifying)
         if self._width:
@@ -55,3 +61,14 @@ class Progress:
             self._width = len(text)
         else:
             print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def aside(text: str) -> Iterator[Progress]:
+    """Long work within a frame: it takes over the line of the call that it is part of, or has its own."""
+    with nullcontext(_open[-1]) if _open else Progress(None) as status:
+        before, status._stage = status._stage, text
+        try:
+            yield status
+        finally:
+            status._stage = before

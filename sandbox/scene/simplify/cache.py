@@ -1,23 +1,19 @@
 """Keeps coarse levels, and the errors of authored ones, on disk, under a hash of what they were made from."""
 
-import hashlib
-import os
-import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
+from sandbox.scene import store
 from sandbox.scene.mesh import Mesh
 
 VERSION = 3  # raise it with every change that gives other levels or another layout
 
 Levels = list[tuple[Mesh, float]]
 
-# A file is a checksum, the number of levels, a row of this for each, and then each level's arrays.
+# An entry is the number of levels, a row of this for each, and then each level's arrays.
 _ROW = np.dtype([("positions", "<i8"), ("triangles", "<i8"), ("error", "<f8")])
 _ARRAYS = {
     "positions": ("<f8", "positions"),
@@ -28,11 +24,11 @@ _ARRAYS = {
     "colours": ("<f4", "positions"),
     "second_uvs": ("<f4", "positions"),
 }
-_CHECKSUM_BYTES = 32
+_KIND = "lod"
 
 
 def folder() -> Path:
-    return Path(os.environ.get("SANDBOX_CACHE") or platformdirs.user_cache_dir("gi-sandbox", False)) / "lod"
+    return store.folder(_KIND)
 
 
 def key_of(mesh: Mesh, holed: np.ndarray) -> str:
@@ -44,26 +40,22 @@ def key_of_errors(chain: Iterable[Mesh]) -> str:
 
 
 def _hashed(arrays: Iterable[np.ndarray | None]) -> str:
-    digest = hashlib.sha256(f"version {VERSION}".encode())
-    for array in arrays:
-        digest.update(repr(None if array is None else array.shape).encode())
-        digest.update(b"" if array is None else array.data)
-    return digest.hexdigest()
+    return store.hashed(f"version {VERSION}", arrays)
 
 
 def read(key: str, mesh: Mesh) -> Levels | None:
     """The levels, with the mesh's materials and name; None if the file is missing or damaged."""
-    body = _read_bytes(key)
+    body = store.read(_KIND, key)
     return None if body is None else _decode(body, mesh)
 
 
 def read_errors(key: str) -> list[float] | None:
-    body = _read_bytes(key)
+    body = store.read(_KIND, key)
     return None if body is None else np.frombuffer(body, "<f8").tolist()
 
 
 def write_errors(key: str, errors: list[float]) -> None:
-    _write_bytes(key, np.array(errors, "<f8").tobytes())
+    store.write(_KIND, key, np.array(errors, "<f8").tobytes())
 
 
 def write(key: str, levels: Levels) -> None:
@@ -74,32 +66,7 @@ def write(key: str, levels: Levels) -> None:
         for name, (dtype, _) in _ARRAYS.items()
         if getattr(mesh, name) is not None
     ]
-    _write_bytes(key, b"".join([len(levels).to_bytes(8, "little"), rows.tobytes(), *arrays]))
-
-
-def _read_bytes(key: str) -> bytes | None:
-    try:
-        content = (folder() / key).read_bytes()
-    except (OSError, ValueError):
-        return None
-    body = content[_CHECKSUM_BYTES:]
-    return body if content[:_CHECKSUM_BYTES] == _checksum(key, body) else None
-
-
-def _write_bytes(key: str, body: bytes) -> None:
-    """Readers see the whole file or none. Where nothing can be written, the work is done again."""
-    draft = folder() / f"{uuid.uuid4().hex}.part"
-    try:
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(_checksum(key, body) + body)
-        draft.replace(draft.with_name(key))
-    except OSError:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _checksum(key: str, body: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + body).digest()
+    store.write(_KIND, key, b"".join([len(levels).to_bytes(8, "little"), rows.tobytes(), *arrays]))
 
 
 def _decode(body: bytes, mesh: Mesh) -> Levels:
