@@ -27,7 +27,8 @@ _MAPS_FADE, _MAPS_END = 0.5, 0.7  # between these roughnesses, the probes' harmo
 class CubeMaps:
     sites: Probes  # with the harmonics of each map
     side: int  # of the sharp level
-    texels: Array  # half floats: the radiance over the map's mean, and in the sharp level the distance in spacings
+    # Half floats: the radiance over the map's mean, and in the sharp level the distance in spacings.
+    texels: Array
 
     @classmethod
     def none(cls) -> "CubeMaps":

@@ -6,6 +6,7 @@ So each path brings light from one direction. None goes straight to the sun or t
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -66,18 +67,19 @@ class Gatherer(PathTracer):
         """All of the sites, so many times. A site's light does not depend on which others are with it."""
         aims = sum(kind in (kinds.EMITTER, kinds.SKY_MAP) for kind in sampled_kinds(lights, 0))
         paths, view = sites.side**2 + aims * sites.aimed, replace(view, footprint=_SPREAD)
-        film, unused = replace(Film.of_size(0, 0), is_guided=False), GBuffer(*[Array(0)] * 4)
+        film, start = replace(Film.of_size(0, 0), is_guided=False), cast(GBuffer, sites)  # see below
         for first in range(0, sites.places.length, self.band // paths):
             count = min(self.band // paths, sites.places.length - first)
             self._sites = replace(sites, paths=paths, first=first, count=count)
             for turn in range(rounds):
                 step = Step(0, count * paths, 0, reversed_index(turn), True, 0, 0, 0, True, listed=True)
-                self.follow(world, lights, view, unused, film, bounces, step)
+                self.follow(world, lights, view, start, film, bounces, step)
                 yield Gathered(self._sites, self.paths(lights).light, self._directions)
 
     def leave_gbuffer(
         self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step
     ) -> None:
+        """The sites take the GBuffer's place."""
         paths = self.paths(lights)
         _leave_sites(world.geometry, world.materials, lights, self._sites, paths, step, self._directions)
 

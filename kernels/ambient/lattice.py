@@ -40,8 +40,8 @@ def cell_of(lattice: Lattice, grid: int, point: Vec3, lift: Vec3) -> Wide:
     start, counts = lattice.rows[ROWS * grid], lattice.rows[ROWS * grid + 1]
     at = ti.min(ti.max((point - start.xyz) / start[3] + lift, 0.0), counts.xyz - 1)
     corner = ti.min(ti.floor(at), counts.xyz - 2)
-    strides = int(vec3(counts[1] * counts[2], counts[2], 1.0))
-    first = int(counts[3]) + int(corner).dot(strides)
+    strides = ti.cast(vec3(counts[1] * counts[2], counts[2], 1.0), int)
+    first = int(counts[3]) + strides.dot(int(corner))
     return Cell(first, strides, at - corner, start.xyz + corner * start[3], start[3])
 
 
@@ -58,7 +58,9 @@ def corner_of(lattice: Lattice, cell: Wide, corner: int, face: Vec3) -> tuple[in
     away = cell.within - step - place.xyz
     distance = ti.max(away.norm(), 1e-6)
     texels, weights = four_texels(away, SIGHT_SIDE)
-    sights = ti.Vector([float(lattice.distances[site * SIGHT_SIDE**2 + texels[k]]) for k in ti.static(range(4))])
+    sights = ti.Vector(
+        [float(lattice.distances[site * SIGHT_SIDE**2 + texels[k]]) for k in ti.static(range(4))]
+    )
     sights *= SIGHT / SIGHT_STEPS
     mean = weights.dot(sights)
     variance = ti.min(weights.dot((sights - mean) ** 2), 0.02) + 1e-3

@@ -57,7 +57,10 @@ def light_from_probes(
     for pixel in range(view.width * view.height):
         if unpack_mask(gbuffer.words[pixel]):
             s, arriving = read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized()
-            brdf, light = shading_of(table, s, arriving).brdf, light_around(probes, s.origin, s.face, -arriving)
+            brdf, light = (
+                shading_of(table, s, arriving).brdf,
+                light_around(probes, s.origin, s.face, -arriving),
+            )
             diffuse, glossy = diffuse_share * mean_radiance(light, s.normal, 1.0), vec3(0.0)
             if brdf.glossy_share * glossy_share > 0:
                 to = lobe_direction(s, arriving)

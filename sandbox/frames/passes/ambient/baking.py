@@ -69,7 +69,9 @@ class Bakery:
 
     def gather(self, shot: Shot, sites: Sites, rounds: int) -> Iterator[Gathered]:
         self.light_key(shot)
-        lights = self._lit[2] or upload_lights(shot.lighting, self.device.emitters, self.scene.lights, self.origin)
+        lights = self._lit[2] or upload_lights(
+            shot.lighting, self.device.emitters, self.scene.lights, self.origin
+        )
         self._lit = (*self._lit[:2], lights)
         return Gatherer().batches(self.world, lights, shot.lens.view(), sites, shot.settings.bounces, rounds)
 

@@ -46,7 +46,9 @@ def probe_light(
     size = size_of(gbuffer)
     probes, occlusion = checked_result(probes, Probes, "probes"), checked_occlusion(shot, occlusion, size)
     has_maps, result = cube_maps is not None, Buffer.of_size(*size)
-    maps = checked_result(cube_maps, CubeMaps, "cube_maps") if has_maps else shot.keep("no maps", CubeMaps.none)
+    maps = (
+        checked_result(cube_maps, CubeMaps, "cube_maps") if has_maps else shot.keep("no maps", CubeMaps.none)
+    )
     shares = bool(diffuse), bool(specular)
     light_from_probes(gbuffer, shot.view, albedo_table(), probes, maps, has_maps, occlusion, *shares, result)
     return result

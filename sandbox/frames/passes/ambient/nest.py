@@ -51,7 +51,7 @@ class Grid:
         self.counts = self.bricks * layout.brick
 
     def window(self, eye: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:
-        """Its first brick, and its rows of the lattice. The box that it serves moves smoothly with the eye."""
+        """Its first brick, and its rows of the lattice. The box that it serves glides with the eye."""
         brick, fade, last = self._layout.brick, self._layout.fade, self._all * self._layout.brick - 1
         reach = (self.counts - 1 - brick) / 2
         middle = np.clip((eye - self.start) / self.spacing, reach - fade, last - reach + fade)
@@ -81,6 +81,7 @@ class Nest:
         self._measured: tuple[np.ndarray, float] | None = None
         self._windows: list[tuple[int, ...]] = []
         self._eye: np.ndarray | None = None
+        self._all: list[Array] = []
         self.arrays: list[Array] = []  # what the bake gives
 
     def _steps(self, wide: float, fine: float, rounding: Callable[[float], float] = round) -> int:
@@ -102,7 +103,9 @@ class Nest:
         self._measured, widest = (eye, room / 2), self.grids[-1].spacing
         steps = min(self._steps(widest, self._wanted or room * self._layout.per_room), _MOST_GRIDS - 1)
         for step in range(len(self.grids), steps + 1):
-            self.grids.insert(0, Grid(self._bakery.bounds, widest / self._layout.ratio**step, self._layout, False))
+            self.grids.insert(
+                0, Grid(self._bakery.bounds, widest / self._layout.ratio**step, self._layout, False)
+            )
 
     def follow(self, eye: np.ndarray, name: str, bake: Bake) -> None:
         """`name` holds all that the bake depends on. It must be the same at each call."""
@@ -124,7 +127,9 @@ class Nest:
     def _upload(self, tables: Arrays, first: int, total: int) -> None:
         """Each table is (sites, elements for each, lanes)."""
         if not self._all:
-            self._all = [Array(total * t.shape[1], t.dtype, t.shape[2] if t.ndim > 2 else None) for t in tables]
+            self._all = [
+                Array(total * t.shape[1], t.dtype, t.shape[2] if t.ndim > 2 else None) for t in tables
+            ]
         for array, table in zip(self._all, tables, strict=True):
             array.write(table.reshape(-1, *table.shape[2:]), first * table.shape[1])
 
@@ -170,7 +175,9 @@ def _into_the_open(world: World, places: np.ndarray, spacing: float) -> np.ndarr
         steps = np.where(leaves, 0.05 - gap, np.minimum(np.abs(gap) - _CLEARANCE, 0))
         behind = np.abs(sights[np.arange(len(moving)), (directions @ directions.T).argmin(axis=1)[nearest]])
         steps = np.maximum(steps, np.minimum(np.abs(gap) - behind / spacing, 0) / 2)  # to the middle of a gap
-        shifts[moving] = np.clip(shifts[moving] + steps[:, None] * directions[nearest], -_MOST_SHIFT, _MOST_SHIFT)
+        shifts[moving] = np.clip(
+            shifts[moving] + steps[:, None] * directions[nearest], -_MOST_SHIFT, _MOST_SHIFT
+        )
         moving = moving[steps != 0]
         if not len(moving):
             break

@@ -49,7 +49,7 @@ class BakedMaps(CubeMaps):
 
 @frame_pass
 def probes(shot: Shot, *, spacing: float | None = None, paths: int | None = None) -> Probes:
-    """Irradiance probes over the whole scene, for `probe_light`: closest near the eye, and good for this frame.
+    """Irradiance probes for `probe_light`: all over the scene, closest near the eye, good for this frame.
 
     They hold the light of the sky, of emitters and of the frame's bounces, among all that does not move.
     By default their `spacing` near the eye suits its surroundings, and each takes 144 to 1,024 `paths`.
@@ -101,14 +101,20 @@ def _follow(shot: Shot, held: _Held, layout: Layout, settings: str, bake: Callab
     shot.count_bytes(layout.what, held.nest.nbytes)
 
 
-def _bake_probes(shot: Shot, side: int, rounds: int, places: np.ndarray, seeds: np.ndarray, _: float) -> Arrays:
+def _bake_probes(
+    shot: Shot, side: int, rounds: int, places: np.ndarray, seeds: np.ndarray, _: float
+) -> Arrays:
     aimed, light = side * side // 4, Array(len(places) * TERMS, width=3)
-    for batch in Bakery.of(shot).gather(shot, sites_at(places, seeds, 0 * places, side, aimed, aimed), rounds):
+    for batch in Bakery.of(shot).gather(
+        shot, sites_at(places, seeds, 0 * places, side, aimed, aimed), rounds
+    ):
         add_harmonics(batch, 1 / rounds, light)
     return (light.read().reshape(-1, TERMS, 3),)
 
 
-def _bake_maps(shot: Shot, side: int, rounds: int, places: np.ndarray, seeds: np.ndarray, spacing: float) -> Arrays:
+def _bake_maps(
+    shot: Shot, side: int, rounds: int, places: np.ndarray, seeds: np.ndarray, spacing: float
+) -> Arrays:
     bakery, count = Bakery.of(shot), len(places)
     light, sums = Array(count * TERMS, width=3), Array(count * side * side, width=4)
     for batch in bakery.gather(shot, sites_at(places, seeds, 0 * places, side, 128, 1), rounds):
