@@ -57,3 +57,9 @@ def _add_parts(film: Film, parts: int, scale: float, image: Array) -> None:
             if parts & (1 << part):
                 total += film.light[part * film.pixels + pixel]
         image[pixel] = total * scale
+
+
+@kernel
+def clear_part(film: Film, part: int) -> None:
+    for pixel in range(film.pixels):
+        film.light[part * film.pixels + pixel] = vec3(0.0)

@@ -1,7 +1,8 @@
 """The path tracer's loop, which the hybrid frame and the reference share."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -29,6 +30,36 @@ Watch = Callable[[Paths, Step, bool], None]
 _MOST_PATHS, _CANDIDATES = 2**21, 4
 
 
+class Detour(Protocol):
+    """Steps between the tracer's own, by which rays meet what the BVH does not hold."""
+
+    needs_last_hits: bool  # true if a path's last ray must not be a mere shadow ray
+
+    def aim(self, paths: Paths, step: Step, shadows: bool) -> None:
+        """Before the shadow rays or the BRDF's rays are traced."""
+
+    def settle(self, paths: Paths, step: Step) -> None:
+        """Before the BRDF's rays' hits are shaded."""
+
+    def resume(self, stage: Stage, paths: Paths, step: Step) -> None:
+        """After that."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """How paths differ from the hybrid frame's. They have the same random numbers."""
+
+    left_out: tuple[int, ...] = ()  # kinds of ray that do not leave the visible surface; ESCAPE is the BRDF's
+    first_sample: int = 0  # the one that clears the film
+    detour: Detour | None = None
+
+    def kinds_at(self, lights: Lights, depth: int) -> list[int]:
+        return [kind for kind in sampled_kinds(lights, depth) if depth or kind not in self.left_out]
+
+
+_PLAIN = Course()
+
+
 class PathTracer:
     """Buffers for a band of paths: enough that waking the threads for each step counts for little."""
 
@@ -50,17 +81,21 @@ class PathTracer:
         bounces: int,
         seed: int,
         sample: int,
+        course: Course = _PLAIN,
     ) -> None:
         """One more path for each pixel, from the GBuffer or else from the camera. Sample 0 clears it."""
         lamps, materials = lights.lamps, world.materials
-        is_noisy = kinds.EMITTER in sampled_kinds(lights, 0) or materials.has_glass
+        goes_on = kinds.ESCAPE not in course.left_out
+        is_noisy = kinds.EMITTER in course.kinds_at(lights, 0) or (materials.has_glass and goes_on)
         film.has_clean_lamps = lamps.are_points and 0 < lamps.count <= MAX_RAYS and not is_noisy
         film.lamp_stamp = lamps.stamp
         film.looks_beyond = film.is_guided and _has_journeys(materials) and gbuffer is not None
         for first in range(0, film.pixels, self.band):
             count = min(self.band, film.pixels - first)
-            step = Step(first, count, seed, reversed_index(sample), sample == 0, 0, 0, 0, True)
-            self.follow(world, lights, view, gbuffer, film, bounces, step)
+            step = Step(
+                first, count, seed, reversed_index(sample), sample == course.first_sample, 0, 0, 0, True
+            )
+            self.follow(world, lights, view, gbuffer, film, bounces, step, course=course)
             if gbuffer and film.looks_beyond:
                 self._follow_view(world, lights, view, gbuffer, film, step)
             steps.expose(self._paths, step, film)
@@ -93,28 +128,38 @@ class PathTracer:
         bounces: int,
         step: Step,
         watch: Watch | None = None,
+        course: Course = _PLAIN,
     ) -> None:
         """Follow a band to its end, which leaves its light in the paths."""
         paths, stage, count = self.paths(lights), _stage(world, lights), step.count
         has_glass, paths.shadow_rays.any_blocker = world.materials.has_glass, watch is None
         step.bounces, step.has_journeys = bounces, _has_journeys(world.materials)
-        resampler = self._resampler if gbuffer and bounces else None
+        detour = course.detour
+        resampler = self._resampler if gbuffer and bounces and not detour else None  # it knows only the BVH
         while step.goes_on:
-            _plan(step, lights, has_glass)
+            _plan(step, lights, has_glass, course)
             if step.depth == 0 and gbuffer:
                 self.leave_gbuffer(world, lights, view, gbuffer, film, step)
             else:
                 if step.depth == 0:
                     paths.rays.has_skips = False
                     steps.start_at_camera(view, paths, step, film)
+                if detour:
+                    detour.aim(paths, step, False)
                 trace_closest(world, paths.rays, count, step.depth == 0, paths.hits)
+                if detour:
+                    detour.settle(paths, step)
                 if watch:
                     watch(paths, step, False)
                 if resampler and gbuffer and step.depth == 1:
                     resampler.note(stage, view, gbuffer, paths, step)
                 paths.rays.has_skips = paths.shadow_rays.has_skips = False
                 steps.continue_from_hits(stage, view, paths, step, film)
+                if detour:
+                    detour.resume(stage, paths, step)
             if step.slots:
+                if detour:
+                    detour.aim(paths, step, True)
                 if has_glass:
                     self._trace_through_glass(world, stage, view, step)
                 else:
@@ -211,15 +256,17 @@ def most_rays(materials: Materials, lights: Lights, bounces: int) -> int:
     return sum(len(sampled_kinds(lights, depth)) + 1 for depth in range(surfaces))
 
 
-def _plan(step: Step, lights: Lights, has_glass: int) -> None:
+def _plan(step: Step, lights: Lights, has_glass: int, course: Course) -> None:
     """The last ray needs its hit only if that could be an emitter or glass; otherwise it is a shadow ray."""
-    sampled, bounces = sampled_kinds(lights, step.depth), step.bounces
+    bounces, may_go_on = step.bounces, step.depth > 0 or kinds.ESCAPE not in course.left_out
+    needs_last_hits = kinds.EMITTER in sampled_kinds(lights, step.depth)
+    needs_last_hits |= bool(course.detour and course.detour.needs_last_hits)
     # Among glass, each path counts its own bounces, and the batch goes on until all have ended.
-    step.goes_on = has_glass or step.depth < bounces + (kinds.EMITTER in sampled)
-    slots = sampled if has_glass or step.depth <= bounces else []
+    step.goes_on = may_go_on and (has_glass or step.depth < bounces + needs_last_hits)
+    slots = course.kinds_at(lights, step.depth) if has_glass or step.depth <= bounces else []
     sky = lights.sky
     beyond = (sky.width, *sky.zenith, *sky.horizon, *sky.ground) if lights.miss_is_sky else lights.miss
-    if step.depth == bounces and not step.goes_on and any(beyond):
+    if may_go_on and step.depth == bounces and not step.goes_on and any(beyond):
         slots = [*slots, kinds.ESCAPE]
     step.slots, step.lamp_slots = len(slots), slots.count(kinds.LAMP)
     step.kinds = sum(kind << (KIND_BITS * slot) for slot, kind in enumerate(slots))

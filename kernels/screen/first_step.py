@@ -1,0 +1,47 @@
+"""The screen-space step of GI rays: what the GBuffer shows need not be sought in the BVH, or be in it."""
+
+from kernels.core.lanes import as_int
+from kernels.core.levels import Residency, traced_shape
+from kernels.launch import func, long_kernel
+from kernels.lighting.stops import SURFACE, Stops, Wave, is_absent, stop_ray
+from kernels.raster import packing
+from kernels.runtime import Static
+from kernels.screen.march import NO_PIXEL, Screen, march_screen
+
+_LEFT_TO_RAYS = packing.EMISSIVE | packing.GLASS | packing.UNLIT
+
+
+@func
+def _shows_absent(given: Static, pixel: int) -> int:
+    return is_absent(given[1], given[0].gbuffer.sources[pixel][1], given[2])
+
+
+@long_kernel
+def stop_at_screen(screen: Screen, residency: Residency, wave: Wave, stops: Stops) -> None:
+    """What is resident stops only rays that reach it in plain sight, if it is traced as it is drawn."""
+    for i in range(wave.count):
+        origin, direction = wave.rays.origins[i], wave.rays.directions[i]
+        if origin[3] > 0:
+            seed, guesses = as_int(direction[3]), residency.streamed
+            hit = march_screen(
+                screen,
+                origin.xyz,
+                direction.xyz,
+                origin[3],
+                guesses,
+                _shows_absent,
+                (screen, residency, seed),
+            )
+            stops.clear[i] = hit.clear
+            if hit.pixel != NO_PIXEL:
+                words = screen.gbuffer.words[hit.pixel]
+                _, instance, traced, drawn = screen.gbuffer.sources[hit.pixel]
+                if residency.streamed:
+                    traced = traced_shape(residency, instance, seed)
+                holds = (traced == drawn and hit.distance <= hit.clear) or is_absent(
+                    residency, instance, seed
+                )
+                if holds and not (packing.unpack_mask(words) & _LEFT_TO_RAYS):
+                    stop_ray(wave, stops, i, SURFACE, hit.distance, screen.gbuffer.anchors[hit.pixel])
+                    if not wave.are_shadows:
+                        stops.words[i] = words

@@ -1,0 +1,91 @@
+"""The hybrid frame's rays, as passes."""
+
+from collections.abc import Hashable
+
+from kernels.core.buffers import Buffer
+from kernels.core.heights import HeightField
+from kernels.lighting import lights as kinds
+from kernels.lighting.denoise import Denoiser
+from kernels.lighting.film import PARTS, SEEN, Film, clear_part, mean_light
+from kernels.lighting.tracer import Course
+from kernels.raster.gbuffer import GBuffer
+from sandbox.errors import InputError
+from sandbox.frames.passes.base import frame_pass, size_of
+from sandbox.frames.passes.traced.filling import FillIns, RayCount, screen_of
+from sandbox.frames.shot import Shot
+from sandbox.scene import checks
+
+_AMBIENT = (kinds.EMITTER, kinds.SKY_MAP, kinds.ESCAPE)
+_SCREEN_STEPS = 96
+
+
+@frame_pass
+def traced_light(
+    shot: Shot,
+    gbuffer: GBuffer,
+    *,
+    direct: bool = False,
+    screen: bool = False,
+    heights: HeightField | None = None,
+    thickness: float = 0.03,
+    count: RayCount | None = None,
+) -> Buffer:
+    """Ambient light by rays against what is resident: from the sky, from emitters and from every bounce.
+
+    With `direct`, it also has what `traced_sun` and `traced_lamps` give.
+    """
+    size_of(gbuffer)
+    thickness = checks.number(thickness, "the thickness", 0, 10)
+    checked(heights, HeightField, "heights", "what the height_field pass gives")
+    checked(count, RayCount, "count", "a RayCount")
+    on_screen = screen_of(shot, gbuffer, thickness, _SCREEN_STEPS) if screen else None
+    fill_ins = FillIns(shot, on_screen, heights, count) if screen or heights or count else None
+    history = ("light", bool(direct), bool(screen), heights is None)
+    return trace(shot, gbuffer, () if direct else (kinds.SUN, kinds.LAMP), fill_ins, history)
+
+
+@frame_pass
+def traced_sun(shot: Shot, gbuffer: GBuffer, *, heights: HeightField | None = None) -> Buffer:
+    """Sunlight by the hybrid frame's shadow rays, which meet what is resident, and the `heights`."""
+    return _direct(shot, gbuffer, kinds.SUN, heights)
+
+
+@frame_pass
+def traced_lamps(shot: Shot, gbuffer: GBuffer, *, heights: HeightField | None = None) -> Buffer:
+    """The same for the scene's lights."""
+    return _direct(shot, gbuffer, kinds.LAMP, heights)
+
+
+def checked(given: object, kind: type, name: str, wanted: str) -> None:
+    if given is not None and not isinstance(given, kind):
+        raise InputError(f"{name} must be {wanted}, not {type(given).__name__}")
+
+
+def _direct(shot: Shot, gbuffer: GBuffer, kind: int, heights: HeightField | None) -> Buffer:
+    size, left_out = size_of(gbuffer), (*_AMBIENT, kinds.LAMP if kind == kinds.SUN else kinds.SUN)
+    checked(heights, HeightField, "heights", "what the height_field pass gives")
+    if not Course(left_out).kinds_at(shot.lights, 0):
+        return Buffer.of_size(*size)
+    fill_ins = FillIns(shot, None, heights, None) if heights else None
+    return trace(shot, gbuffer, left_out, fill_ins, "lamps" if kind == kinds.LAMP else None)
+
+
+def trace(
+    shot: Shot, gbuffer: GBuffer, left_out: tuple[int, ...], fill_ins: FillIns | None, history: Hashable
+) -> Buffer:
+    """What the surfaces reflect. `history` names the denoiser's; light that has no noise needs none."""
+    size, kept = size_of(gbuffer), shot.kept
+    film = kept.film if size == shot.size else shot.keep(("film", size), lambda: Film.of_size(*size))
+    film.is_guided = shot.settings.denoise and history is not None
+    # The runs of a first frame take one sequence's samples in turn, which spreads them evenly.
+    seed, first = shot.seed ^ shot.repeat, shot.repeat * shot.spp
+    course = Course(left_out, first, fill_ins)
+    for sample in range(first, first + shot.spp):
+        kept.tracer(
+            shot.world, shot.lights, shot.view, gbuffer, film, shot.settings.bounces, seed, sample, course
+        )
+    if not film.is_guided or (kinds.ESCAPE in left_out and film.has_clean_lamps):
+        return Buffer(*size, mean_light(film, shot.spp, range(SEEN + 1, PARTS)))
+    clear_part(film, SEEN)
+    denoiser = shot.keep(("denoiser", history, size), lambda: Denoiser(film.pixels, kept.history))
+    return Buffer(*size, denoiser(film, shot.spp, gbuffer, shot.lens.eye - shot.previous.eye))
