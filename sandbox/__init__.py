@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from sandbox.study.compare import compare
     from sandbox.study.flight import fly
     from sandbox.study.study import Study, open_study
+    from sandbox.viewer.live import view
 
 # These are fetched at first use: most need Taichi, which takes a while to import.
 _PACKAGES = {"passes": "frames.passes", "paths": "paths", "policies": "policies", "worlds": "worlds"}
@@ -44,6 +45,7 @@ _LATE = {
     "inspect": "inspector.inspection",
     "open_study": "study.study",
     "trace": "frames.trace",
+    "view": "viewer.live",
 }
 
 __all__ = [
@@ -80,6 +82,7 @@ __all__ = [
     "paths",
     "policies",
     "trace",
+    "view",
     "worlds",
 ]
 

@@ -17,6 +17,7 @@ from sandbox.errors import InputError
 _COMMANDS = (
     "trace",
     "info",
+    "view",
     "fly",
     "compare",
     "inspect",

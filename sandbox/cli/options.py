@@ -70,8 +70,20 @@ def add_path(parser: argparse.ArgumentParser, frames: int, several: bool = False
     path.add_argument("--fov", type=float, metavar="DEGREES", help="vertical")
 
 
-def add_rendering(parser: argparse.ArgumentParser, several: bool = False, **defaults: Any) -> None:
-    """Picture, light, and streaming by one policy or `several`. `defaults` are the command's own."""
+def add_camera(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("camera (default: the file's, or a view found by probing)").add_argument
+    add("--eye", **POINT, help="its position")
+    add("--target", **POINT, help="a point that it looks at")
+    add("--fov", type=float, metavar="DEGREES", help="vertical")
+
+
+def add_rendering(
+    parser: argparse.ArgumentParser, several: bool = False, required: bool = True, **defaults: Any
+) -> None:
+    """Picture, light, and streaming by one policy or `several`, which may be `required`.
+
+    `defaults` are the command's own.
+    """
     _add_fields(parser.add_argument_group("picture"), Settings, defaults)
     light = parser.add_argument_group("light")
     light.add_argument("--sun", **POINT, help="the direction towards the sun")
@@ -82,8 +94,8 @@ def add_rendering(parser: argparse.ArgumentParser, several: bool = False, **defa
     streaming = parser.add_argument_group("streaming")
     meaning = "what rays may meet, as in radius:100, tiles:size=64,radius=150 or file.py:function"
     if several:
-        meaning += "; repeat it for each policy"
-        streaming.add_argument("--policy", metavar="SPEC", action="append", required=True, help=meaning)
+        meaning += "; repeat it for each policy" + " (default: all)" * (not required)
+        streaming.add_argument("--policy", metavar="SPEC", action="append", required=required, help=meaning)
     else:
         streaming.add_argument("--policy", metavar="SPEC", default="all", help=f"{meaning} (default: all)")
     _add_fields(streaming, Streaming, defaults)
@@ -107,7 +119,7 @@ def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
         group.add_argument(f"--{flag}", **(_FORMS.get(name) or {"type": int, "metavar": "N"}) | form)
 
 
-def rendering(options: argparse.Namespace, output: Path) -> dict[str, Any]:
+def rendering(options: argparse.Namespace, output: Path | None = None) -> dict[str, Any]:
     """The keywords that were given, for `trace` and its like, checked before a scene is read."""
     keywords: dict[str, Any] = {}
     for kind in (Settings, Streaming):
@@ -115,9 +127,9 @@ def rendering(options: argparse.Namespace, output: Path) -> dict[str, Any]:
         given = {name: value for name, value in values.items() if value is not None}
         kind(**given)
         keywords |= given
-    if isinstance(options.sky, str) and Path(options.sky).resolve() == output.resolve():
+    if output and isinstance(options.sky, str) and Path(options.sky).resolve() == output.resolve():
         raise InputError(f"cannot write {output}: it is the sky map")
     keywords |= {name: getattr(options, name) for name in ("sun", "sun_irradiance", "sky", "backend")}
-    if isinstance(options.policy, list):
+    if isinstance(options.policy, list | None):
         return keywords
     return keywords | {"policy": None if options.policy == "all" else sandbox.policies.parse(options.policy)}

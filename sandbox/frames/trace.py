@@ -53,7 +53,7 @@ def trace(
     checked, streaming = split_settings(policy, settings)
     notes, policy = [], None if policy is None else parse(policy)
     checked_scene(scene)
-    camera = _given_camera(scene, camera, eye=eye, target=target, fov=fov)
+    camera = given_camera(scene, camera, eye=eye, target=target, fov=fov)
     lighting = given_lighting(lighting, sun=sun, sun_irradiance=sun_irradiance, sky=sky)
     probed = camera is None or lighting is None
     with Progress(progress) as status:
@@ -65,8 +65,7 @@ def trace(
             status.stage("looking for a view")
             camera, kind = choose_camera(still, checked.size[0] / checked.size[1], fov)
             camera = replace(camera, target=camera.target if target is None else target)
-            points = [" ".join(f"{x:.9g}" for x in point) for point in (camera.eye, camera.target)]
-            notes.append(f"Chose a view {kind}: --eye {points[0]} --target {points[1]} --fov {camera.fov:g}")
+            notes.append(f"Chose a view {kind}: {as_options(camera)}")
         if lighting is None:
             status.stage("checking the light")
             lighting, remarks = choose_lighting(still, camera, checked)
@@ -85,6 +84,11 @@ def trace(
     return picture
 
 
+def as_options(camera: Camera) -> str:
+    eye, target = (" ".join(f"{x:.9g}" for x in point) for point in (camera.eye, camera.target))
+    return f"--eye {eye} --target {target} --fov {camera.fov:g}"
+
+
 def lighting_for_streaming(scene: Scene, camera: Camera, settings: Settings) -> tuple[Lighting, list[str]]:
     """Chosen with all resident, which is then freed."""
     still = scene.at(settings.time)
@@ -93,7 +97,7 @@ def lighting_for_streaming(scene: Scene, camera: Camera, settings: Settings) -> 
     return chosen
 
 
-def _given_camera(scene: Scene, camera: Camera | None, **options: Any) -> Camera | None:
+def given_camera(scene: Scene, camera: Camera | None, **options: Any) -> Camera | None:
     options = {name: value for name, value in options.items() if value is not None}
     if not isinstance(camera, Camera | None):
         raise InputError(f"expected a Camera, not {type(camera).__name__}")

@@ -1,0 +1,92 @@
+"""A still picture ends as `trace` would make it."""
+
+import numpy as np
+import pytest
+from view_scenes import ROOT, START, finish, opened, street, wound
+
+import sandbox
+from sandbox import Camera, Lighting
+from sandbox.viewer.refinement import Refinement
+from sandbox.viewer.settings import CHANNELS
+
+SMALL = {"size": (64, 36), "bounces": 1, "lighting": Lighting()}
+
+
+def distance(picture, truth):
+    return np.abs(picture - truth).mean() / truth.mean()
+
+
+def test_the_courtyard_comes_ever_closer_to_the_traced_one_even_at_one_sample_a_frame(monkeypatch):
+    scene, own = sandbox.load(ROOT / "data/courtyard.glb"), SMALL | {"policy": "radius:3"}
+    truth = sandbox.trace(scene, spp=256, denoise=False, seed=5, **own)
+    view, errors = opened(wound(monkeypatch, 3e-5), scene, spp=128, **own), []
+    while view.is_busy:
+        view.frame()
+        errors.append(distance(view.picture.linear, truth.linear))
+    assert "finished with 128 samples" in view.figures["Picture"]
+    assert errors[-1] < errors[30] < errors[6] < errors[0] and errors[-1] < 0.4 * errors[0]
+    assert view.picture.linear.mean(axis=(0, 1)) == pytest.approx(truth.linear.mean(axis=(0, 1)), rel=0.01)
+    assert np.abs(view.picture.pixels.mean() - truth.pixels.mean()) < 2
+    everything = sandbox.trace(scene, spp=16, **SMALL)
+    assert distance(everything.linear, truth.linear) > 3 * errors[-1]
+
+
+@pytest.mark.parametrize("own", [{"frame": "reference"}, {"denoise": False, "miss": (1, 0, 0)}], ids=str)
+def test_the_renderers_settings_are_passed_on(monkeypatch, own):
+    view = finish(opened(wound(monkeypatch), spp=128, **own))
+    truth = sandbox.trace(street(), spp=128, seed=1, **SMALL, **own)
+    assert distance(view.picture.linear, truth.linear) < 0.02
+
+
+def test_nothing_is_left_of_an_earlier_view(monkeypatch):
+    view, camera = finish(opened(wound(monkeypatch), spp=64)), Camera((0, 6, -30), (3, 1, -25))
+    view.camera = camera
+    truth = sandbox.trace(street(), camera, spp=64, **SMALL)
+    assert distance(finish(view).picture.linear, truth.linear) < 0.02
+
+
+def test_nothing_is_left_of_a_piece_that_lingered_and_went(monkeypatch):
+    own = {"policy": "radius:4", "denoise": False, "sun": (-1, 0.6, 0)}
+    view = opened(wound(monkeypatch), spp=16, linger=30, **own)
+    lingering = finish(view).record.instances
+    view.camera = camera = Camera((0, 1.5, 3), (0, 1.5, -10))
+    for _ in range(20):
+        view.frame()
+    assert view.record.instances == lingering and view.is_busy
+    before, truth = view.picture.linear, sandbox.trace(street(), camera, spp=64, **SMALL, **own)
+    assert finish(view).record.instances == truth.record.instances < lingering
+    changed = np.abs(before - truth.linear).sum(axis=2) > 0.5 * truth.linear.sum(axis=2)
+    assert changed.sum() > 10
+    assert view.picture.linear[changed].mean() == pytest.approx(truth.linear[changed].mean(), rel=0.02)
+
+
+def test_c_steps_through_channels_that_are_those_of_trace(monkeypatch):
+    view, truth = opened(wound(monkeypatch), spp=128), sandbox.trace(street(), spp=128, **SMALL)
+    for name in CHANNELS[1:]:
+        view.press("c")
+        assert view.channel == name and finish(view).pixels.shape == (36, 64, 3)
+        if name in ("direct", "indirect"):
+            assert view.picture.linear.mean() == pytest.approx(truth.channel(name).linear.mean(), rel=0.02)
+        else:
+            assert view.picture.linear == pytest.approx(truth.channel(name).linear, abs=1e-3)
+    view.press("c")
+    assert view.channel == "picture"
+
+
+def test_a_finished_view_renders_no_more_and_the_map_does_not_restart_it(monkeypatch):
+    view = finish(opened(wound(monkeypatch)))
+    frames, with_map = view.renderer.frame_number, view.pixels
+    view.press("m")
+    assert view.is_busy and (finish(view).pixels == view.picture.pixels).all()
+    assert view.pixels is not with_map and view.renderer.frame_number == frames and view.camera == START
+
+
+def test_a_denoisers_blur_goes_and_its_calm_stays():
+    random, truth = np.random.default_rng(0), np.ones((32, 64, 3), np.float32)
+    truth[:, :32:2], truth[:, 1:32:2] = 1.3, 0.7
+    refinement, raws = Refinement(), []
+    for samples in [1, 2, 4] * 40:
+        raws.append((truth + random.normal(0, 0.4 / samples**0.5, truth.shape)).astype(np.float32))
+        picture = refinement.add(np.ones_like(truth), samples, raws[-1])
+    noise = 0.4 / refinement.samples**0.5
+    assert (picture - truth)[:, :28].std() < 1.1 * noise and (picture - truth)[:, 36:].std() < 0.1 * noise
