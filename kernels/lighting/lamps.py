@@ -34,7 +34,7 @@ class Lamps:
 
 
 @func
-def _shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, float, Vec3]:
+def shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, float, Vec3]:
     """The direction, the distance, and the irradiance on a facing surface, as in KHR_lights_punctual."""
     place, power, cone = lamps.rows[3 * lamp], lamps.rows[3 * lamp + 1], lamps.rows[3 * lamp + 2]
     direction, distance, light = place.xyz, FAR, power.xyz
@@ -88,7 +88,7 @@ def pick_lamp(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, fl
     first = (node - lamps.groups) * lamps.group_size
     lamp, total, within = first, 0.0, 1.0
     for other in range(first, first + lamps.group_size):
-        direction, distance, light = _shine(lamps, other, origin, vec3(0.0))
+        direction, distance, light = shine(lamps, other, origin, vec3(0.0))
         weight = light.sum() * facing(face.dot(direction) + ti.max(lamps.rows[3 * other][3], 0.0) / distance)
         second, step, u = _either(total, weight, u)
         lamp, within = ti.select(second, other, lamp), ti.select(second, step, within * step)
@@ -100,7 +100,7 @@ def pick_lamp(lamps: Lamps, origin: Vec3, face: Vec3, u: float) -> tuple[int, fl
 def sample_lamp(
     lamps: Lamps, ray: int, rays: int, origin: Vec3, face: Vec3, random: Vec2
 ) -> tuple[Vec3, float, Vec3]:
-    """As `_shine`, for one of so many shadow rays. With enough of them, each lamp has its own.
+    """As `shine`, for one of so many shadow rays. With enough of them, each lamp has its own.
 
     `face` is zero for a surface that takes light from both sides.
     """
@@ -110,5 +110,5 @@ def sample_lamp(
         chance *= rays
     z = 1 - 2 * u
     on_ball = vec3(ti.sqrt(ti.max(1 - z * z, 0.0)) * on_circle(random[1]), z)
-    direction, distance, light = _shine(lamps, lamp, origin, on_ball)
+    direction, distance, light = shine(lamps, lamp, origin, on_ball)
     return direction, distance * _SHORT, light / ti.max(chance, 1e-20)

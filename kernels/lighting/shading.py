@@ -3,12 +3,13 @@
 from kernels.arrays import Array
 from kernels.core import brdf as reflection
 from kernels.core.buffers import Buffer
+from kernels.core.lanes import as_int
 from kernels.core.vectors import tangents
 from kernels.core.view import View, pixel_direction
 from kernels.launch import func, kernel
 from kernels.lighting.lights import Lights, shown_emission, sky_radiance
 from kernels.raster.gbuffer import GBuffer
-from kernels.raster.packing import unpack_depth, unpack_mask, unpack_surface
+from kernels.raster.packing import unpack_depth, unpack_direction, unpack_mask, unpack_surface
 from kernels.runtime import FAR, Vec3, Wide, ti, vec3
 
 # A surface's BRDF for one view, with the axes that it is in, and its triangle's normal.
@@ -32,6 +33,14 @@ def reflected(shading: Wide, to: Vec3) -> Vec3:
             shading.brdf, vec3(to.dot(shading.x), to.dot(shading.y), to.dot(shading.normal))
         )
     return value
+
+
+@func
+def anchor_of(gbuffer: GBuffer, view: View, pixel: int) -> tuple[Vec3, Vec3, float]:
+    """A pixel's point, its triangle's normal, and how far a coarse level may lie from the true surface."""
+    anchor = gbuffer.anchors[pixel]
+    slack = view.error * (anchor.xyz - view.projection.eye).norm()
+    return anchor.xyz, unpack_direction(as_int(anchor[3])), slack
 
 
 @kernel

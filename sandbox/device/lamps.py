@@ -3,6 +3,8 @@
 import math
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +17,41 @@ from sandbox.scene.lighting import Lighting
 _PLACE, _RADIUS, _INTENSITY, _PER_RANGE = slice(0, 3), 3, slice(4, 7), 7
 _EMPTIEST = 0.06
 _ALL_ROUND = (0.0, 0.0, 0.0, 1.0)
+
+
+@dataclass
+class KnownLamps(Lamps):
+    """With a copy of the rows on the host, for passes that cull lamps or draw their shadows."""
+
+    table: np.ndarray  # (n, 12), with the dark copies that fill the groups
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        return self.table[:, _PLACE]
+
+    @cached_property
+    def powers(self) -> np.ndarray:
+        return self.table[:, _INTENSITY].sum(axis=1)
+
+    @cached_property
+    def are_directional(self) -> np.ndarray:
+        return self.table[:, _RADIUS] == DIRECTIONAL
+
+    @cached_property
+    def ranges(self) -> np.ndarray:
+        """FAR for a lamp that has none."""
+        return 1 / np.maximum(self.table[:, _PER_RANGE], 1 / FAR)
+
+    @cached_property
+    def cones(self) -> tuple[np.ndarray, np.ndarray]:
+        """Spots' axes, and the cosines of their outer angles. For other lamps, zero and -1."""
+        scales = np.linalg.norm(self.table[:, 8:11], axis=1, keepdims=True)
+        planes = -self.table[:, 8:] / np.where(scales > 0, scales, 1)
+        return planes[:, :3], planes[:, 3]
+
+    def placing(self, lamp: int) -> bytes:
+        """All that decides a lamp's shadow."""
+        return self.table[lamp, _PLACE].tobytes() + self.table[lamp, _PER_RANGE:].tobytes()
 
 
 def upload_lamps(lighting: Lighting, own: Sequence[Light], origin: np.ndarray) -> Lamps:
@@ -42,7 +79,7 @@ def upload_balls(centres: np.ndarray, radii: np.ndarray, powers: np.ndarray) -> 
 
 def _under_a_tree(rows: np.ndarray, are_points: bool, stamp: int) -> tuple[Lamps, np.ndarray]:
     groups, numbers = np.split(_grouped(np.column_stack([rows, np.arange(len(rows))])), [12], axis=2)
-    lamps = Lamps(
+    lamps = KnownLamps(
         count=len(rows),
         groups=len(groups),
         group_size=groups.shape[1],
@@ -50,6 +87,7 @@ def _under_a_tree(rows: np.ndarray, are_points: bool, stamp: int) -> tuple[Lamps
         nodes=Array.of(_nodes(groups).reshape(-1, 4)),
         are_points=are_points,
         stamp=stamp,
+        table=groups.reshape(-1, 12),
     )
     return lamps, numbers.ravel().astype(int)
 

@@ -1,3 +1,6 @@
 """Direct light."""
 
-__all__: list[str] = []
+from sandbox.frames.passes.lights.direct import lamplight, sunlight
+from sandbox.frames.passes.lights.table import LightTable, light_table
+
+__all__ = ["LightTable", "lamplight", "light_table", "sunlight"]

@@ -1,3 +1,6 @@
 """Shadows, mapped and traced."""
 
-__all__: list[str] = []
+from sandbox.frames.passes.shadows.lamps import LampShadows, lamp_shadows
+from sandbox.frames.passes.shadows.sun import Cascades, cascades, sun_shadow, variance_shadows
+
+__all__ = ["Cascades", "LampShadows", "cascades", "lamp_shadows", "sun_shadow", "variance_shadows"]
