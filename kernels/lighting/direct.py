@@ -23,7 +23,9 @@ def reflect_sun(
         if shadow.width:
             arriving *= shadow.pixels[pixel]
         if unpack_mask(gbuffer.words[pixel]) and arriving > 0:
-            shading = shading_of(albedos, read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized())
+            shading = shading_of(
+                albedos, read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized()
+            )
             light.pixels[pixel] = arriving * reflected(shading, sun)
 
 
@@ -33,7 +35,9 @@ def reflect_lamps(
 ) -> None:
     for pixel in range(view.width * view.height):
         if unpack_mask(gbuffer.words[pixel]):
-            shading = shading_of(albedos, read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized())
+            shading = shading_of(
+                albedos, read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized()
+            )
             point, face, slack = anchor_of(gbuffer, view, pixel)
             cell, total = cell_at(table, point), vec3(0.0)
             for nth in range(lamps_in(table, cell)):

@@ -1,11 +1,11 @@
-"""Which lamps reach each cell of the view: tiles of the screen, cut into slices that deepen by a constant ratio.
+"""Which lamps reach each cell of the view: tiles of the screen, cut into ever deeper slices.
 
     cell = cell_at(table, point)
     for nth in range(lamps_in(table, cell)):
         lamp, direction, light = lamp_in(table, cell, nth, point)
 
-A lamp without a range reaches every cell. So that many of those stay cheap, a cell merges the far and dim ones
-into one stand-in for each octant, which gives the same light from the same mean direction at the cell's centre.
+A lamp without a range reaches every cell. So that many of those stay cheap, a cell merges the far and dim
+ones into a stand-in for each octant, which gives the same light from their mean direction at the centre.
 """
 
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def lamps_in(table: LampTable, cell: int) -> int:
 
 @func
 def lamp_in(table: LampTable, cell: int, nth: int, point: Vec3) -> tuple[int, Vec3, Vec3]:
-    """The lamp or MERGED, the unit direction towards it, and its irradiance on a facing surface, unshadowed."""
+    """The lamp or MERGED, the unit direction to it, and its unshadowed irradiance on a facing surface."""
     lamp, direction, light = MERGED, vec3(0.0), vec3(0.0)
     if cell < 0:
         lamp = table.shining[nth]
@@ -92,7 +92,7 @@ def _ball_around(table: LampTable, cell: int) -> tuple[Vec3, float]:
 
 @func
 def _most_light(lamps: Lamps, lamp: int, centre: Vec3, radius: float) -> tuple[float, int]:
-    """A bound on what a lamp gives within a ball, 0 only if it gives nothing; and whether it may be merged."""
+    """A bound on what a lamp gives in a ball, 0 only if that is nothing; and whether it may be merged."""
     place, power, cone = lamps.rows[3 * lamp], lamps.rows[3 * lamp + 1], lamps.rows[3 * lamp + 2]
     most, is_smooth = FAR, False
     if place[3] != DIRECTIONAL:

@@ -1,6 +1,6 @@
 """Which shadow maps a moving object has touched: where it was, or where it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, geometry: Geometry, draws: DrawList, deforms: np.ndarray) -> "Snapshot":
-        then = DrawList(**vars(draws) | {"sources": draws.sources.copy(), "draw_boxes": draws.draw_boxes.copy()})
+        then = replace(draws, sources=draws.sources.copy(), draw_boxes=draws.draw_boxes.copy())
         return cls(then, geometry.transforms.copy(), Array.of(deforms, np.int32))
 
 

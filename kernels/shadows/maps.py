@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.launch import func
-from kernels.runtime import Vec2, Vec3, ti, vec2, vec3
+from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3
 
 BORDER = 2  # texels at a map's edge in which no lookup is centred
 ROWS = 4
@@ -21,8 +21,8 @@ _LEAST_SLANT = 0.05
 class Maps:
     count: int
     size: int  # each is a square
-    # ROWS for each: its eye, and a texel's width (at a depth of 1); its projection's `to_x`, and the depth of its
-    # middle; its `to_y`; and its `forward`, with 1 if it is a pinhole's.
+    # ROWS for each: its eye, and a texel's width (at a depth of 1); its projection's `to_x`, and the depth
+    # of its middle; its `to_y`; and its `forward`, with 1 if it is a pinhole's.
     rows: Array
     slots: Array  # for each: which square of the atlas it has
     atlas: Array  # the squares of depths, one after another
@@ -71,7 +71,7 @@ def lifted(maps: Maps, index: int, point: Vec3, face: Vec3, slack: float) -> tup
 
 
 @func
-def _spline(offset: float) -> Vec3:
+def _spline(offset: Wide) -> Vec3:
     return vec3(0.5 * (0.5 - offset) ** 2, 0.75 - offset * offset, 0.5 * (0.5 + offset) ** 2)
 
 
@@ -79,7 +79,7 @@ def _spline(offset: float) -> Vec3:
 def filtered(maps: Maps, index: int, point: Vec3, face: Vec3, slack: float) -> float:
     """The share of 3 x 3 texels, under a quadratic spline, in which nothing is nearer than the point."""
     at, slope = lifted(maps, index, point, face, slack)
-    centre = int(ti.min(ti.max(at.xy + 0.5, 1.0), maps.size - 2))
+    centre = ti.cast(ti.min(ti.max(at.xy + 0.5, 1.0), maps.size - 2), ti.i32)
     offset = ti.min(ti.max(at.xy - centre, -0.5), 0.5)
     across, down, shaded = _spline(offset[0]), _spline(offset[1]), 0.0
     middle = (maps.slots[index] * maps.size + centre[1]) * maps.size + centre[0]

@@ -25,7 +25,7 @@ class SunMaps:
 
 @func
 def _height(maps: Maps, index: int, depth: float) -> float:
-    """Towards the sun from the cascade's middle, in its widths. Held within 1, so that squares keep digits."""
+    """Towards the sun from the cascade's middle, in its widths. Within 1, so that squares keep digits."""
     middle = maps.rows[ROWS * index + 1][3]
     return ti.min(ti.max((middle - depth) / (maps.rows[ROWS * index][3] * maps.size), -1.0), 1.0)
 

@@ -1,6 +1,7 @@
 """Direct light."""
 
 from sandbox.frames.passes.lights.direct import lamplight, sunlight
+from sandbox.frames.passes.lights.skin import subsurface
 from sandbox.frames.passes.lights.table import LightTable, light_table
 
-__all__ = ["LightTable", "lamplight", "light_table", "sunlight"]
+__all__ = ["LightTable", "lamplight", "light_table", "subsurface", "sunlight"]

@@ -26,7 +26,7 @@ def sunlight(shot: Shot, gbuffer: GBuffer, shadow: Buffer | None = None) -> Buff
 def lamplight(
     shot: Shot, gbuffer: GBuffer, shadows: LampShadows | None = None, table: LightTable | None = None
 ) -> Buffer:
-    """What surfaces reflect of the scene's lights and the lighting's lamp. By default it makes its own table."""
+    """What surfaces reflect of the scene's lights and the lighting's lamp. It makes a table if given none."""
     light, shadows = Buffer.of_size(*size_of(gbuffer)), checked_shadows(shot, shadows)
     if not isinstance(table, LightTable | None):
         raise InputError(f"expected what the light_table pass gives, not {type(table).__name__}")

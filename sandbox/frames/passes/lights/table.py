@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -50,13 +51,14 @@ def light_table(shot: Shot, shadows: LampShadows | None = None, *, cutoff: float
     """The lamps that reach each of about 16 x 9 x 32 cells of the view.
 
     With over 64 lamps in view, a cell merges far lamps that have no range into at most 8 matt, unshadowed
-    stand-ins: those that give under `cutoff` of the far lamps' light, and have no map in `shadows`. At 0, none is.
+    stand-ins: those that give under `cutoff` of the far lamps' light, and have no map in `shadows`.
     """
     return table_for(shot, checked_shadows(shot, shadows), checks.number(cutoff, "the cutoff", 0, 1))
 
 
 def table_for(shot: Shot, shadows: LampShadows, cutoff: float) -> LightTable:
-    lamps, kept = known_lamps(shot), shot.keep(("light table", cutoff), dict)
+    lamps = known_lamps(shot)
+    kept: dict[str, Any] = shot.keep(("light table", cutoff), dict)
     has_cells = lamps.count > _FEW
     made_from = (shot.lens.camera, half_slopes(shot), shadows.lamps, _furthest(shot)) if has_cells else None
     if "table" not in kept or kept["table"].lamps is not lamps or kept["from"] != made_from:

@@ -95,7 +95,9 @@ class Atlas:
 
     def _hold(self, wanted: Sequence[Outlook], error: float) -> None:
         free = set(range(self.room)) - {self._held[each][0] for each in wanted if each in self._held}
-        self._held = {each: self._held.get(each) or (free.pop(), each.view(self.size, error)) for each in wanted}
+        self._held = {
+            each: self._held.get(each) or (free.pop(), each.view(self.size, error)) for each in wanted
+        }
         self.version = object()
         rows = [row for each, (_, view) in self._held.items() for row in _rows(view, each.middle)]
         slots = Array.of([slot for slot, _ in self._held.values()], np.int32)
@@ -116,5 +118,7 @@ def picture_of(maps: Maps) -> np.ndarray:
         depths = maps.atlas.read(slot * size * size, size * size).reshape(size, size)
         if (drawn := depths < 0.5 * EMPTY).any():
             seen = depths[drawn]
-            sheet[nth // columns, :, nth % columns][drawn] = 1 - 0.85 * (seen - seen.min()) / (np.ptp(seen) or 1)
+            sheet[nth // columns, :, nth % columns][drawn] = 1 - 0.85 * (seen - seen.min()) / (
+                np.ptp(seen) or 1
+            )
     return sheet.reshape(-1, columns * size)

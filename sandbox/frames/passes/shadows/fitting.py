@@ -1,4 +1,4 @@
-"""Where cascades lie. Their widths follow from the scene alone, and they move by whole texels, so edges hold still."""
+"""Where cascades lie. Their widths follow from the scene alone and they move by whole texels: edges hold."""
 
 import math
 from itertools import product
@@ -62,7 +62,9 @@ def fitted(shot: Shot, towards: np.ndarray, size: int, count: int = CASCADES) ->
     corners = box[_CORNERS, range(3)] @ axes.T
     low, high, margin = corners.min(axis=0), corners.max(axis=0), 0.02 * math.dist(*box)
     (right, up, middle), start = ((low + high) / 2).tolist(), float(low[2]) - margin
-    whole = Cascade(forward, right, up, start, middle - start, (1 + 32 / size) * max((high - low)[:2]) + margin)
+    whole = Cascade(
+        forward, right, up, start, middle - start, (1 + 32 / size) * max((high - low)[:2]) + margin
+    )
 
     eye, ahead = axes @ shot.lens.eye, axes @ shot.view.projection.forward
     slope = math.tan(math.radians(shot.lens.camera.fov) / 2) * math.hypot(1, shot.size[0] / shot.size[1])

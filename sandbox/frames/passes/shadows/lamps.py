@@ -1,4 +1,4 @@
-"""Lamps' shadows: a cube of maps for a point, one perspective map for a spot, cascades for a directional light."""
+"""Lamps' shadows: a cube of maps for a point, one map for a spot, and cascades for a directional light."""
 
 import math
 from dataclasses import dataclass
@@ -48,7 +48,9 @@ class _Pinhole(NamedTuple):
 
     def view(self, size: int, error: float) -> View:
         fov = 2 * math.degrees(math.atan(self.slope * size / (size - 2 * BORDER - 2)))
-        return pinhole_view(self.eye, axes_towards(self.forward), fov, (size, size), self.near, self.far, error)
+        return pinhole_view(
+            self.eye, axes_towards(self.forward), fov, (size, size), self.near, self.far, error
+        )
 
 
 class _Kept:
@@ -66,7 +68,10 @@ def lamp_shadows(
     Other lamps cast no shadows. By default the maps' `size` is what lets all share an atlas as large as four
     cascades, up to 1024. `least_texels` and `cache` are as for `cascades`.
     """
-    most, least_texels = checks.whole(most, "the most lamps with shadows", 0, 1024), checked_least(least_texels)
+    most, least_texels = (
+        checks.whole(most, "the most lamps with shadows", 0, 1024),
+        checked_least(least_texels),
+    )
     size = None if size is None else checks.whole(size, "a shadow map's size", 32, 8192)
     lamps, chosen = known_lamps(shot), lamps_in_view(shot)[:most].tolist()
     if not chosen:
@@ -77,7 +82,7 @@ def lamp_shadows(
         kept.atlas = Atlas(size or _shared_size(shot, room), room, least_texels, bool(cache))
     atlas, last, kept.pinholes = kept.atlas, kept.pinholes, {}
     wanted: list[Outlook] = []
-    runs = np.tile(np.int32([NO_MAP, 0]), (len(lamps.table), 1))
+    runs = np.tile([NO_MAP, 0], (len(lamps.table), 1))
     firsts: dict[tuple[Outlook, ...], int] = {}
     for lamp in sorted(chosen):
         if lamps.are_directional[lamp]:
@@ -107,5 +112,7 @@ def _pinholes(shot: Shot, lamps: KnownLamps, lamp: int) -> list[Outlook]:
     eye, reach = tuple(lamps.places[lamp].tolist()), (shot.view.near, float(lamps.ranges[lamp]))
     axis, cosine = (column[lamp] for column in lamps.cones)
     if cosine > _WIDEST:
-        return [_Pinhole(eye, tuple(axis.tolist()), max(math.tan(math.acos(min(cosine, 1))), 1e-3), *reach, False)]
+        return [
+            _Pinhole(eye, tuple(axis.tolist()), max(math.tan(math.acos(min(cosine, 1))), 1e-3), *reach, False)
+        ]
     return [_Pinhole(eye, side, 1.0, *reach, True) for side in _SIDES]

@@ -40,9 +40,14 @@ def checked_cascades(given: object) -> Cascades:
 
 @frame_pass
 def cascades(
-    shot: Shot, *, count: int = CASCADES, size: int | None = None, least_texels: float = 1.0, cache: bool = True
+    shot: Shot,
+    *,
+    count: int = CASCADES,
+    size: int | None = None,
+    least_texels: float = 1.0,
+    cache: bool = True,
 ) -> Cascades:
-    """Up to `count` shadow maps for the sun, each `size` texels wide: by default 512 to 2048, as suits the picture.
+    """Up to `count` shadow maps for the sun, each `size` texels wide: by default 512 to 2048, by the picture.
 
     Glass casts no shadow, nor does an instance under `least_texels` across. With `cache`, a map is drawn
     again only when it has moved or a moving object touches it.
@@ -60,13 +65,18 @@ def cascades(
 
 
 @frame_pass
-def variance_shadows(shot: Shot, cascades: Cascades, *, softness: float = 2.0, bleeding: float = 0.25) -> Cascades:
+def variance_shadows(
+    shot: Shot, cascades: Cascades, *, softness: float = 2.0, bleeding: float = 0.25
+) -> Cascades:
     """The cascades as variance shadow maps, blurred by a Gaussian of `softness` texels.
 
     Where casters overlap, light bleeds into their shadow. Up to the share `bleeding`, it is cut away.
     """
     maps = checked_cascades(cascades).maps
-    softness, bleeding = checks.number(softness, "softness", 0, 32), checks.number(bleeding, "bleeding", 0, 0.95)
+    softness, bleeding = (
+        checks.number(softness, "softness", 0, 32),
+        checks.number(bleeding, "bleeding", 0, 0.95),
+    )
     if not maps.count:
         return cascades
     border = BORDER + 3 * softness + 2  # the blur runs from one map into the next
