@@ -25,6 +25,7 @@ class DrawList:
     cluster_boxes: Array  # the same, in the mesh's space
     cluster_total: int  # over all draws
     levels: Levels
+    reach: float  # about how far the eye may see
 
 
 def cluster_counts(triangle_counts: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Frustum culling: first whole draws, which also get their level of detail, then their clusters."""
+"""Culling: first whole draws, which also get their level of detail, then their clusters."""
 
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from kernels.core.materials import GLASS
 from kernels.core.view import View, spread_at
 from kernels.launch import func, kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
+from kernels.raster.occlusion import Round, cluster_round, draw_rounds, is_hidden
 from kernels.runtime import Vec3, ti
 
 # What a `Choice` may be `without`.
@@ -31,20 +32,20 @@ class Choice:
 
 @dataclass
 class Survivors:
-    draws: Array
+    draws: Array  # each with its first and last round
     first_clusters: Array  # of each of those draws, counting through all of theirs
     reserved: Array  # draws above bit 32, their clusters below
     clusters: Array  # a draw, and which of its clusters
-    cluster_count: Array
+    cluster_count: Array  # of this round, and of those before it
 
     @classmethod
     def for_draws(cls, draws: DrawList) -> "Survivors":
         return cls(
-            Array(draws.count, np.int32),
+            Array(draws.count, np.int32, 3),
             Array(draws.count, np.int32),
             Array(1, np.int64),
             Array(draws.cluster_total, np.int32, 2),
-            Array(1, np.int32),
+            Array(2, np.int32),
         )
 
 
@@ -112,21 +113,43 @@ def cluster_box(geometry: Geometry, draws: DrawList, instance: int, cluster: int
 
 
 @kernel
-def cull(geometry: Geometry, draws: DrawList, view: View, choice: Choice, survivors: Survivors) -> None:
+def cull(
+    geometry: Geometry, draws: DrawList, view: View, choice: Choice, turn: Round, survivors: Survivors
+) -> None:
+    survivors.cluster_count[1] = ti.select(
+        turn.number, survivors.cluster_count[0] + survivors.cluster_count[1], 0
+    )
     survivors.reserved[0], survivors.cluster_count[0] = 0, 0
     for nth in range(ti.select(choice.listed, choice.count, draws.count)):
-        draw = chosen_draw(choice, nth)
+        draw, rounds = chosen_draw(choice, nth), ti.Vector([0, 0])
         shape = shape_to_draw(draws, view, choice, draw)
+        if ti.static(turn.culls):
+            if shape != NO_SHAPE:
+                centre, half = draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+                rounds = draw_rounds(turn, draws, view, draw)
+                if not rounds[0] <= turn.number <= rounds[1] or is_hidden(turn, view, centre, half, 8):
+                    shape = NO_SHAPE
         if shape != NO_SHAPE:
             row, instance = draws.levels.shapes[shape], draws.sources[draw][0]
             draws.sources[draw][3] = shape
             draws.draws[draw] = ti.Vector([instance, row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
             place, first = reserve(survivors.reserved, row[TRIANGLES])
-            survivors.draws[place], survivors.first_clusters[place] = draw, first
+            survivors.draws[place], survivors.first_clusters[place] = (
+                ti.Vector([draw, rounds[0], rounds[1]]),
+                first,
+            )
 
     for i in range(int(survivors.reserved[0])):
         place = last_not_above(survivors.first_clusters, int(survivors.reserved[0] >> 32), i)
-        draw, cluster = survivors.draws[place], i - survivors.first_clusters[place]
+        draw, earliest, latest = survivors.draws[place]
+        cluster = i - survivors.first_clusters[place]
         centre, half = cluster_box(geometry, draws, draws.draws[draw][0], draws.draws[draw][3] + cluster)
-        if in_frustum(view, centre, half):
+        taken = in_frustum(view, centre, half)
+        if ti.static(turn.culls):
+            # Held to its draw's rounds, so that no rounding can leave it without one.
+            own = ti.min(
+                ti.max(cluster_round(turn, draws, view, draw, cluster, centre, half), earliest), latest
+            )
+            taken = taken and own == turn.number and not is_hidden(turn, view, centre, half, 4)
+        if taken:
             survivors.clusters[ti.atomic_add(survivors.cluster_count[0], 1)] = ti.Vector([draw, cluster])

@@ -15,6 +15,7 @@ from kernels.raster import packing
 from kernels.raster.clusters import DrawList
 from kernels.raster.culling import Choice
 from kernels.raster.motion import Past, shift_to_past
+from kernels.raster.occlusion import Sightings, note_sighting
 from kernels.raster.rasterise import Rasteriser, visible_triangle
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
 
@@ -66,18 +67,23 @@ class GBufferPass:
         past: Past | None = None,
         choice: Choice | None = None,
         peel: bool = False,
+        occlusion: bool | None = None,
     ) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter.
 
-        `choice` and `peel` are as for `Rasteriser.draw`. An orthographic view's motion is 0.
+        The last three are as for `Rasteriser.draw`. An orthographic view's motion is 0.
         """
-        visibility = self._rasteriser.draw(*self.scene[:2], view, seed, choice, peel)
+        visibility = self._rasteriser.draw(*self.scene[:2], view, seed, choice, peel, occlusion)
         gbuffer, past = self._gbuffer, past or self._still
         gbuffer.width, gbuffer.height, gbuffer.has_shifts = view.width, view.height, past.has_moved
         if past.has_moved and gbuffer.shifts.length == 0:
             gbuffer.shifts = Array.in_planes(gbuffer.words.length, width=3)
-        _fill_gbuffer(*self.scene, view, previous, past, visibility, gbuffer)
+        sightings = self._rasteriser.rounds.begin_noting(view)
+        _fill_gbuffer(*self.scene, view, previous, past, visibility, sightings, gbuffer)
         return gbuffer
+
+    def drawn_clusters(self) -> int:
+        return self._rasteriser.drawn_clusters()
 
 
 @func
@@ -124,6 +130,7 @@ def _fill_gbuffer(
     previous: Projection,
     past: Past,
     visibility: Array,
+    sightings: Sightings,
     gbuffer: GBuffer,
 ) -> None:
     for pixel in range(view.width * view.height):
@@ -133,6 +140,7 @@ def _fill_gbuffer(
         words, shift = ti.Vector([0] * 8), vec3(0.0)
         if word != 0:
             draw, triangle = visible_triangle(draws, word)
+            note_sighting(sightings, draws, draw, triangle)
             instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
             a, b, c = world_corners(geometry, instance, corners)
             weights = _barycentrics(a, b, c, start, direction)

@@ -10,6 +10,7 @@ from kernels.core.view import View
 from kernels.launch import func, long_kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
 from kernels.raster.culling import Choice, Survivors, cull
+from kernels.raster.occlusion import Rounds, culling_pays
 from kernels.raster.triangles import (
     TILES,
     Job,
@@ -25,6 +26,7 @@ from kernels.runtime import Wide, device, ti
 
 class Rasteriser:
     def __init__(self, draws: DrawList, pixels: int) -> None:
+        self.rounds = Rounds(draws)
         self._draws, self._all = draws, Choice()
         self._survivors, self._queue = Survivors.for_draws(draws), Queue.empty()
         self._words, self._front = Array(pixels, np.int64), Array(0, np.int64)
@@ -37,10 +39,12 @@ class Rasteriser:
         seed: int,
         choice: Choice | None = None,
         peel: bool = False,
+        occlusion: bool | None = None,
     ) -> Array:
         """The visibility buffer, good until the next draw. The seed decides what blended surfaces show.
 
         With `peel`, it holds the next layer behind that of the last draw, which was of the same view.
+        `occlusion` culling changes no pixel. By default it is used where it is likely to pay.
         """
         if view.width * view.height > self._words.length:
             raise ValueError("the view has more pixels than the rasteriser was made for")
@@ -49,9 +53,16 @@ class Rasteriser:
             self._words, self._front = spare, self._words
         choice = choice or self._all
         target = Target(self._words, view.width, False, self._queue, seed, choice.without, peel, self._front)
-        cull(geometry, self._draws, view, choice, self._survivors)
-        _draw_clusters(geometry, materials, self._draws, view, self._survivors, target)
+        if occlusion is None:
+            occlusion = culling_pays(self._draws) and not choice.listed
+        for turn in self.rounds.of(view, self._words, occlusion):
+            cull(geometry, self._draws, view, choice, turn, self._survivors)
+            _draw_clusters(geometry, materials, self._draws, view, self._survivors, turn.number == 0, target)
         return self._words
+
+    def drawn_clusters(self) -> int:
+        """In the last draw. Each has up to CLUSTER_SIZE triangles."""
+        return int(self._survivors.cluster_count.read().sum())
 
 
 @func
@@ -75,10 +86,12 @@ def _draw_clusters(
     draws: DrawList,
     view: View,
     survivors: Survivors,
+    clears: int,
     target: Target,
 ) -> None:
-    for pixel in range(view.width * view.height):
-        target.pixels[pixel] = 0
+    for pixel in range(ti.select(clears, view.width * view.height, 1)):
+        if clears:
+            target.pixels[pixel] = 0
         if pixel == 0:
             empty_queue(target.queue)
 

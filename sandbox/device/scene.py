@@ -71,7 +71,7 @@ class DeviceScene:
         counts = cluster_counts(shapes.triangle_counts)
         self._first_clusters = np.cumsum(counts) - counts
         self.boxes = hulls_of(self._clusters, self._first_clusters)  # of shapes, in their own spaces
-        self._forget("levels", "draw_list", "hulls")
+        self._forget("levels", "draw_list", "hulls", "_has_glass")
 
     def _forget(self, *names: str) -> None:
         for name in names:
@@ -147,6 +147,7 @@ class DeviceScene:
             cluster_boxes=Array.of(centres_and_halves(self._clusters)),
             cluster_total=int(cluster_counts(counts).sum()),
             levels=self.levels,
+            reach=self.size / 2,
         )
 
     def draws_of(self, instances: np.ndarray) -> np.ndarray:
@@ -165,11 +166,21 @@ class DeviceScene:
         `instances` are numbers or a mask. Those whose boxes look smaller than `least_pixels` are left out.
         """
         choice = Choice(NOTHING if glass and opaque else ALL_GLASS if opaque else ALL_BUT_GLASS, least_pixels)
-        if instances is not None or not (glass or opaque):
-            given = np.asarray(instances if glass or opaque else [])
-            draws = np.unique(self.draws_of(given if given.dtype == bool else given.astype(int)))
+        if instances is not None or not opaque:
+            given = np.asarray(np.arange(len(self.shapes.present)) if instances is None else instances)
+            taken = np.zeros(len(self.shapes.present), bool)
+            taken[given if given.dtype == bool else given.astype(int)] = True
+            if not opaque:
+                taken &= self._has_glass[self.shapes.of_instance] & glass
+            draws = self.draws_of(np.flatnonzero(taken))
             choice.listed, choice.count, choice.draws = True, len(draws), Array.of(draws, np.int32)
         return choice
+
+    @cached_property
+    def _has_glass(self) -> np.ndarray:
+        """For each shape at full detail: whether any of its levels has."""
+        own = np.array([any(m.transmission > 0 for m in mesh.materials) for mesh in self.shapes.meshes])
+        return own[self.shapes.chains].any(axis=1)
 
     def _draw_rows(self, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         s, sources = self.shapes, np.empty((len(instances), 4), np.int32)

@@ -11,7 +11,7 @@ from kernels.raster.clusters import DrawList
 from kernels.raster.gbuffer import CHANNEL_COUNT, CHANNELS, GBufferPass, unpack_channels
 from kernels.raster.rasterise import Rasteriser, visible_triangle
 from kernels.runtime import ti
-from sandbox import Camera, Material, Mesh
+from sandbox import Camera, Material, Mesh, Scene
 from sandbox.device.scene import DeviceScene, on_device
 from sandbox.device.view import Lens
 
@@ -26,6 +26,13 @@ def card(uvs=SQUARE_UVS, colours=None, normals=None, **material):
     """The square, white unless told otherwise, with a texture upright on it."""
     surface = Material(**{"diffuse": 1} | material)
     return Mesh(SQUARE, HALVES, surface, uvs=uvs, colours=colours, normals=normals)
+
+
+def placed(meshes, numbers, places, scales=1.0):
+    transforms = np.tile(np.eye(4), (len(places), 1, 1))
+    transforms[:, :3, :3] *= np.reshape(scales, (-1, 1, 1))
+    transforms[:, :3, 3] = places
+    return Scene(meshes, numbers, transforms)
 
 
 def _uploaded(scene, camera):

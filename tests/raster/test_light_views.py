@@ -7,19 +7,12 @@ from kernels.core.buffers import Buffer
 from kernels.core.view import Views
 from kernels.raster import depths
 from kernels.raster.gbuffer import GBufferPass
-from sandbox import Material, Mesh, RayCaster, Scene
+from sandbox import Material, Mesh, RayCaster
 from sandbox.device.scene import on_device
 from sandbox.device.view import axes_towards, orthographic_view, pinhole_view
-from tests.raster.drawing import card
+from tests.raster.drawing import card, placed
 
 GLASS = {"transmission": 1.0}
-
-
-def placed(meshes, numbers, places, scales=1.0):
-    transforms = np.tile(np.eye(4), (len(places), 1, 1))
-    transforms[:, :3, :3] *= np.reshape(scales, (-1, 1, 1))
-    transforms[:, :3, 3] = places
-    return Scene(meshes, numbers, transforms)
 
 
 def litter():

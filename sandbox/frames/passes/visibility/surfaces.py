@@ -8,11 +8,14 @@ from sandbox.scene import checks
 
 
 @frame_pass
-def gbuffer(shot: Shot, *, jitter: bool = False, scale: float = 1.0, glass: bool = True) -> GBuffer:
+def gbuffer(
+    shot: Shot, *, jitter: bool = False, scale: float = 1.0, glass: bool = True, occlusion: bool | None = None
+) -> GBuffer:
     """The surface at each pixel, good until the next call. `shot.view` is then the view that drew it.
 
     For `taa`, `jitter` moves the samples from frame to frame. A `scale` under 1 draws fewer pixels.
     Without `glass`, it holds what lies behind glass, for a forward pass to draw that over.
+    `occlusion` culling, with its prepass, changes no pixel. By default only large scenes have it.
     """
     scale = checks.number(scale, "the GBuffer's scale", 0.1, 1)
     size = max(round(scale * shot.size[0]), 1), max(round(scale * shot.size[1]), 1)
@@ -24,5 +27,5 @@ def gbuffer(shot: Shot, *, jitter: bool = False, scale: float = 1.0, glass: bool
     shot.view = lens.view(shot.jitter, shot.repeats)
     choice = None if glass else shot.keep("no glass", lambda: shot.scene.choose(glass=False))
     return shot.kept.gbuffer(shot.scene)(
-        shot.view, previous.projection(shot.jitter), shot.seed, shot.scene.past, choice
+        shot.view, previous.projection(shot.jitter), shot.seed, shot.scene.past, choice, occlusion=occlusion
     )
