@@ -15,7 +15,7 @@ from kernels.runtime import FAR, Static, Wide, ti
 _THREADS = 2**18  # more than any GPU runs at once
 _BLOCK = 512  # Taichi makes two blocks fit a core, so this holds a thread to 64 registers
 # Of a warp's 32 lanes: with fewer than these at work, the others get new rays, or their turn at the leaves.
-_FEWEST_RAYS, _FEWEST_AT_NODES = 22, 10
+_FEWEST_RAYS, _FEWEST_AT_NODES = 18, 10
 
 
 @func
@@ -29,26 +29,18 @@ def trace(world: World, rays: Rays, count: int, query: Query) -> None:
             if ray.link == NOTHING:
                 if i >= 0:
                     query.report(query, i, ray)
-                i = _take_ray(rays, count, query)
+                # One atomic serves the warp, so long as no loop is put around this.
+                i = ti.atomic_add(rays.taken[0], 1)
                 if i >= count:
                     break
-                ray.top = 0
-                _push(ray, NOTHING)
-                steps.start(world, ray, i, rays.origins[i], rays.directions[i])
+                if rays.origins[i][3] > 0:
+                    ray.top = 0
+                    _push(ray, NOTHING)
+                    steps.start(world, ray, i, rays.origins[i], rays.directions[i])
+                else:
+                    query.report_none(query, i)
+                    i = -1
             _walk(world, rays, i, ray)
-
-
-@func
-def _take_ray(rays: Rays, count: int, query: Query) -> int:
-    i = 0
-    while True:
-        i = ti.atomic_add(rays.taken[0], 1)
-        if i >= count:
-            break
-        if rays.origins[i][3] > 0:
-            break
-        query.report_none(query, i)
-    return i
 
 
 def _new_ray(query: Query) -> Wide:
@@ -64,9 +56,9 @@ def _walk(world: World, rays: Rays, i: int, ray: Static) -> None:
             _visit_node(world, ray)
             if busy_lanes() < _FEWEST_AT_NODES:
                 break
-        if (ray.link < 0) & (leaf_count(ray.link) > 0):
+        while (ray.link < 0) & (leaf_count(ray.link) > 0):
             _visit_leaf(world, rays, i, ray)
-        if (ray.link < 0) & (ray.link != NOTHING) & (leaf_count(ray.link) == 0):
+        if (ray.link < 0) & (ray.link != NOTHING):
             steps.change_space(world, ray, rays.origins[i], rays.directions[i])
         if busy_lanes() < _FEWEST_RAYS:
             break
@@ -110,14 +102,10 @@ def _visit_node(world: World, ray: Static) -> None:
 @func
 def _go_on_as_stored(world: World, ray: Static, links: Static, enter: Static, leave: Static) -> None:
     """Any blocker will do, and rays that all take one order stay in step."""
-    ray.link = NOTHING
     for k in ti.static(range(4)):
         if enter[k] <= leave[k]:
-            if ray.link != NOTHING:
-                _push(ray, ray.link)
-            ray.link = links[k]
-    if ray.link == NOTHING:
-        _pop(world, ray)
+            _push(ray, links[k])
+    _pop(world, ray)
 
 
 @func
