@@ -79,6 +79,14 @@ def bicubic(buffer: Buffer, at: Vec2) -> Wide:
 
 
 @func
+def bicubic_within(buffer: Buffer, at: Vec2) -> Wide:
+    """Bicubic, but within the range of the four pixels around, so that bright edges do not ring."""
+    x, y = int(ti.floor(at[0])), int(ti.floor(at[1]))
+    four = [texel(buffer, x + k % 2, y + k // 2) for k in ti.static(range(4))]
+    return ti.min(ti.max(bicubic(buffer, at), ti.min(*four)), ti.max(*four))
+
+
+@func
 def _catmull_rom(offset: float) -> float:
     t = ti.abs(offset)
     return ti.select(t < 1, 1 + t * t * (1.5 * t - 2.5), -0.5 * (t - 1) * (t - 2) * (t - 2))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.launch import func, kernel
-from kernels.runtime import Vec2, Vec4, ti, vec2, vec4
+from kernels.runtime import Vec2, Vec3, Vec4, ti, vec2, vec4
 
 REPEAT, CLAMP, MIRROR = range(3)
 NO_TEXTURE = -1
@@ -129,8 +129,44 @@ def build_mip(textures: Textures, texture: int, level: int, width: int, height: 
                 share = area * ti.select(cut_out, texel[3] + 1e-4, 1.0)
                 total += vec4(texel.rgb * share, texel[3] * area)
                 weight += share
-        word = int(total[3] / (scale[0] * scale[1]) * 255 + 0.5) << 24
-        for channel in ti.static(range(3)):
-            mean = total[channel] / weight
-            word |= int(ti.select(table[row + SRGB], encode_srgb(mean), mean) * 255 + 0.5) << (8 * channel)
+        alpha = int(total[3] / (scale[0] * scale[1]) * 255 + 0.5)
+        word = _colour_word(total.rgb / weight, table[row + SRGB]) | alpha << 24
         textures.texels[table[row + LEVEL_STARTS + level] + place] = word
+
+
+@func
+def _colour_word(colour: Vec3, srgb: int) -> int:
+    word = 0
+    for channel in ti.static(range(3)):
+        word |= int(ti.select(srgb, encode_srgb(colour[channel]), colour[channel]) * 255 + 0.5) << (
+            8 * channel
+        )
+    return word
+
+
+@kernel
+def sharpen_mip(
+    textures: Textures,
+    texture: int,
+    level: int,
+    width: int,
+    height: int,
+    cut_out: int,
+    amount: float,
+    words: Array,
+) -> None:
+    """An unsharp mask in linear light, against the four neighbours. Alpha stays, and so does coverage."""
+    for place in range(width * height):
+        table, row = textures.table, texture * COLUMNS
+        start, srgb = table[row + LEVEL_STARTS + level], table[row + SRGB]
+        own, size = _texel(textures, start + place, srgb), ti.Vector([width, height])
+        repeats, colour = ti.Vector([table[row + WRAP_U], table[row + WRAP_V]]) == REPEAT, own.rgb
+        for k in range(4):
+            at = ti.Vector([place % width, place // width]) + (2 * (k & 1) - 1) * ti.Vector(
+                [k >> 1, 1 - (k >> 1)]
+            )
+            at = ti.select(repeats, at % size, ti.min(ti.max(at, 0), size - 1))
+            other = _texel(textures, start + at[1] * width + at[0], srgb)
+            colour += 0.25 * amount * ti.select(cut_out, other[3], 1.0) * (own.rgb - other.rgb)
+        alpha = textures.texels[start + place] >> 24 << 24
+        words[place] = _colour_word(ti.min(ti.max(colour, 0.0), 1.0), srgb) | alpha

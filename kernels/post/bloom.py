@@ -63,6 +63,12 @@ def _glow_at(glow: Glow, picture: Buffer, pixel: int) -> Vec3:
     return bilinear(glow.buffer, (place_of(picture, pixel) + 0.5) / glow.step - 0.5)
 
 
+@func
+def _screened(under: Vec3, added: Vec3) -> Vec3:
+    """For two sRGB colours, whose squares are near enough to linear light."""
+    return ti.sqrt(ti.max(under * under + (1 - under * under) * ti.min(added * added, 1.0), 0.0))
+
+
 @long_kernel
 def spread(
     light: Buffer, pyramid: Pyramid, strength: float, flare: Buffer, over: Over, glow: Glow, result: Array
@@ -83,15 +89,17 @@ def spread(
         glow.buffer.pixels[pixel] = total
     for pixel in range(light.width * light.height):
         added = _glow_at(glow, light, pixel)
-        if over.is_given:  # squares are near enough to linear light for a screen blend
-            under = over.pixels[pixel] ** 2
-            result[pixel] = ti.sqrt(under + (1 - under) * added * added)
+        if over.is_given:
+            result[pixel] = _screened(over.pixels[pixel], added)
         else:
             result[pixel] = (1 - strength) * light.pixels[pixel] + added
 
 
 @kernel
-def light_dirt(source: Buffer, glow: Glow, dirt: Buffer, strength: float, most: float, result: Array) -> None:
+def light_dirt(
+    source: Buffer, glow: Glow, dirt: Buffer, strength: float, is_shown: int, result: Array
+) -> None:
     for pixel in range(source.width * source.height):
-        caught = strength * bilinear(dirt, place_in(dirt, source, pixel)) * _glow_at(glow, source, pixel)
-        result[pixel] = ti.min(source.pixels[pixel] + caught, most)
+        caught = strength * bilinear(dirt, place_in(dirt, source, pixel))
+        under, added = source.pixels[pixel], _glow_at(glow, source, pixel)
+        result[pixel] = ti.select(is_shown, _screened(under, added * ti.sqrt(caught)), under + caught * added)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer, bicubic, place_in, place_of, texel
+from kernels.core.buffers import Buffer, bicubic, bicubic_within, place_in, place_of
 from kernels.launch import func, kernel, long_kernel
 from kernels.raster.packing import unpack_depth, unpack_mask, unpack_motion
-from kernels.runtime import FAR, Vec2, Vec3, Wide, ti, vec2, vec3
+from kernels.runtime import FAR, Wide, ti, vec2, vec3
 
 _SIGMA = 0.33  # of a sample's weight, in the picture's pixels: about as sharp as a pixel's box
 _FULL = 2 * 3.14159265 * _SIGMA**2  # the weight that a pixel gets from a frame of its own size
@@ -35,18 +35,12 @@ def depth_or_far(words: Wide) -> float:
     return ti.select(unpack_mask(words), unpack_depth(words), FAR)
 
 
-@func
-def _enlarged(source: Buffer, at: Vec2) -> Vec3:
-    """Bicubic, but within the range of the four pixels around, so that bright edges do not ring."""
-    x, y = int(ti.floor(at[0])), int(ti.floor(at[1]))
-    four = [texel(source, x + k % 2, y + k // 2) for k in ti.static(range(4))]
-    return ti.min(ti.max(bicubic(source, at), ti.min(*four)), ti.max(*four))
-
-
 @kernel
 def enlarge(source: Buffer, jitter_x: float, jitter_y: float, result: Buffer) -> None:
     for pixel in range(result.width * result.height):
-        result.pixels[pixel] = _enlarged(source, place_in(source, result, pixel) - vec2(jitter_x, jitter_y))
+        result.pixels[pixel] = bicubic_within(
+            source, place_in(source, result, pixel) - vec2(jitter_x, jitter_y)
+        )
 
 
 @func

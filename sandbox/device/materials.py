@@ -90,13 +90,11 @@ def _is_mirror(m: Material) -> bool:
 
 def _upload_textures(uses: list[_Use]) -> maps.Textures:
     rows = np.zeros((len(uses), maps.COLUMNS), np.int32)
-    chains: dict[
-        tuple[int, bool, bool], tuple[int, np.ndarray]
-    ] = {}  # its first user, and its levels' starts
+    chains: dict[tuple, tuple[int, np.ndarray]] = {}  # its first user, and its levels' starts
     total = 0
     for index, (texture, srgb, cut_out) in enumerate(uses):
         height, width = texture.pixels.shape[:2]
-        key = (id(texture.pixels), srgb, cut_out)
+        key = (id(texture.pixels), srgb, cut_out, texture.sharpen and (texture.sharpen, texture.wrap))
         if key not in chains:
             sizes = [w * h for w, h in _level_sizes(width, height)]
             chains[key] = (index, total + np.cumsum([0, *sizes[:-1]]))
@@ -122,8 +120,14 @@ def _upload_textures(uses: list[_Use]) -> maps.Textures:
     for index, starts in chains.values():
         texture, _, cut_out = uses[index]
         textures.texels.write(np.ascontiguousarray(texture.pixels).view("<i4").ravel(), int(starts[0]))
-        for level, (width, height) in enumerate(_level_sizes(*texture.pixels.shape[1::-1])[1:], start=1):
+        smaller = list(enumerate(_level_sizes(*texture.pixels.shape[1::-1])))[1:]
+        for level, (width, height) in smaller:
             maps.build_mip(textures, index, level, width, height, cut_out)
+        if texture.sharpen:  # only now, or each level would inherit the halos of those above it
+            for level, (width, height) in smaller:
+                words = Array(width * height, np.int32)
+                maps.sharpen_mip(textures, index, level, width, height, cut_out, texture.sharpen, words)
+                textures.texels.copy_from(words, 0, int(starts[level]), words.length)
     return textures
 
 

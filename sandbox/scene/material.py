@@ -39,6 +39,7 @@ class Texture:
     nearest: bool = False  # magnify without smoothing
     uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # rows of a 2x3 matrix applied to (u, v, 1)
     uv_set: int = 0  # 1 to read the mesh's `second_uvs`
+    sharpen: float = 0.0  # from 0 to 1: gives the smaller mip levels back some contrast
 
     def __post_init__(self) -> None:
         what = f"texture {self.name!r}" if self.name else "texture"
@@ -48,6 +49,7 @@ class Texture:
         matrix = checks.floats(self.uv_transform, f"{what}: uv_transform", np.float64, (6,), (2, 3))
         object.__setattr__(self, "wrap", tuple(wrap))
         object.__setattr__(self, "uv_set", checks.whole(self.uv_set, f"{what}: uv_set", 0, 1))
+        object.__setattr__(self, "sharpen", checks.number(self.sharpen, f"{what}: sharpen", 0, 1))
         object.__setattr__(self, "nearest", bool(self.nearest))
         object.__setattr__(self, "uv_transform", tuple(matrix.ravel().tolist()))
         object.__setattr__(self, "pixels", checks.freeze(_rgba(self.pixels, f"{what}: pixels")))

@@ -3,6 +3,7 @@
 import numpy as np
 
 import sandbox
+from kernels.core.buffers import add_scaled
 from sandbox import Camera, Material, Mesh, Scene, passes
 from tests.animation.moving_scenes import Played
 from tests.oracles import affine
@@ -52,8 +53,6 @@ def flat(value, size=(64, 48), channels=3):
 
 def buffer(values):
     """Laid out as a pass would give it, so that a GPU compiles each kernel once."""
-    from kernels.core.buffers import add_scaled
-
     source = passes.Buffer.of(values)
     result = source.blank()
     add_scaled(source, 1, result)

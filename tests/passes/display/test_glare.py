@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
-from sandbox import passes
-from tests.passes.display.screens import buffer, flat, once, speckle
+from sandbox import Lighting, Scene, passes
+from tests.passes.display.screens import buffer, flat, glowing, once, speckle
 
 
 def spark(size, x, y):
@@ -40,3 +41,44 @@ def test_bloom_after_tone_mapping_looks_like_bloom_before_it():
 
     before = once(lambda shot: passes.tone_map(shot, passes.bloom(shot, light)), exposure=-2)
     assert before[24, 38, 0] > 0.2 and np.abs(once(after, exposure=-2) - before).mean() < 0.003
+
+
+def flare(sun, wall_at=(-9, 0, 0), irradiance=5):
+    """Added to black. The wall is 2 wide, and the sun at (2.5, 2.5, -4) is behind its point (2.5, 2.5)."""
+
+    def work(shot):
+        return passes.bloom(shot, flat(0, shot.size), passes.lens_flare(shot, passes.gbuffer(shot)))
+
+    lighting = Lighting(sun=sun, sun_irradiance=irradiance)
+    return once(work, scene=Scene(glowing(0, 1, wall_at)), size=(320, 240), lighting=lighting)
+
+
+def test_the_flare_goes_as_the_sun_is_hidden():
+    sun = (2.5, 2.5, -4)
+    whole = flare(sun)
+    assert np.unravel_index(whole[..., 0].argmax(), (240, 320)) == pytest.approx((44.5, 234.5), abs=1)
+    assert whole[142, 137, 0] > 3 * whole[142, 183, 0]  # a ghost, and none off the line
+    assert flare(sun, (3.5, 2.5, 0)).sum() == pytest.approx(whole.sum() / 2, rel=0.1)
+    np.testing.assert_allclose(flare(sun, irradiance=10), 2 * whole, rtol=1e-4)
+    for dark in (
+        flare(sun, (2.5, 2.5, 0)),
+        flare((-2.5, -2.5, 4)),
+        flare((7, 0, -4)),
+        flare(sun, irradiance=0),
+    ):
+        assert not dark.any()
+
+
+def test_dirt_shows_only_where_it_lies_and_light_glows(tmp_path):
+    light, dirt = buffer(spark((64, 48), 32, 24)), np.zeros((48, 64), np.uint8)
+    dirt[:, 34:] = 255
+    Image.fromarray(dirt).save(tmp_path / "dirt.png")
+    bloomed = once(lambda shot: passes.bloom(shot, light))
+    for image in (dirt, dirt / 255, tmp_path / "dirt.png"):
+        dirty = once(
+            lambda shot, image=image: passes.lens_dirt(shot, passes.bloom(shot, light), image, strength=2)
+        )
+        np.testing.assert_allclose(dirty, bloomed * np.where(dirt, 3, 1)[..., None], rtol=1e-3, atol=1e-6)
+    assert not once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, flat(0)))).any()
+    generated = once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, flat(1))))
+    assert 1 < generated.mean() < 1.02 and generated.max() > 1.04

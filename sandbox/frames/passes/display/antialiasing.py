@@ -7,6 +7,7 @@ from kernels.core.buffers import Buffer
 from kernels.post.fxaa import smooth_edges
 from kernels.post.taa import NOTES, History, Samples, enlarge, resolve
 from kernels.raster.gbuffer import GBuffer
+from sandbox.errors import InputError
 from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
@@ -54,7 +55,9 @@ def _full_size(shot: Shot, source: Buffer) -> Buffer:
 @frame_pass
 def upscale(shot: Shot, source: Buffer) -> Buffer:
     """To the picture's full size from this frame alone: bicubic, with no ringing."""
-    return _full_size(shot, checked_buffer(source, "what is upscaled", 3))
+    if checked_buffer(source, "what is upscaled", 3).pixels.length == 0:
+        raise InputError("what is upscaled has no pixels")
+    return _full_size(shot, source)
 
 
 @frame_pass

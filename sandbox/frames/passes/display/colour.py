@@ -13,7 +13,7 @@ from sandbox.errors import InputError
 from sandbox.formats.cube import MAX_SIDE, identity_table, read_cube
 from sandbox.frames.passes.base import checked_buffer, frame_pass
 from sandbox.frames.passes.display import metering
-from sandbox.frames.passes.display.kept import content_key, recent
+from sandbox.frames.passes.display.kept import recent, source_key
 from sandbox.frames.passes.display.looks import LOOKS, look_table
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
@@ -35,10 +35,10 @@ def grading(
     """A lookup table from sRGB to sRGB, which `tone_map` applies in the same sweep as its curve.
 
     It is a .cube file, an (n, n, n, 3) array indexed by red, green and blue, or one of these looks:
-    neutral, warm, cold, teal-orange, bleached, grey. A `strength` of 0 changes nothing.
+    neutral, warm, cold, teal-orange, bleached, grey. It is read once. A `strength` of 0 changes nothing.
     """
     strength = checks.number(strength, "the grading's strength", 0, 1)
-    key = os.fspath(table) if isinstance(table, str | os.PathLike) else content_key(_checked(table))
+    key = source_key(table)
 
     def upload() -> Grading:
         colours = recent(shot, "colour tables", key, lambda: _colours(table))
@@ -49,7 +49,7 @@ def grading(
 
 
 def _checked(table: ArrayLike) -> np.ndarray:
-    colours = checks.shaped(table, "the colour table", (None, None, None, 3))
+    colours = checks.floats(table, "the colour table", np.float32, (None, None, None, 3))
     if len(set(colours.shape[:3])) > 1 or not 2 <= len(colours) <= MAX_SIDE:
         raise InputError(
             f"the colour table needs three equal sides from 2 to {MAX_SIDE}, not {colours.shape[:3]}"
@@ -59,7 +59,7 @@ def _checked(table: ArrayLike) -> np.ndarray:
 
 def _colours(table: str | os.PathLike[str] | ArrayLike) -> np.ndarray:
     if not isinstance(table, str | os.PathLike):
-        return checks.floats(table, "the colour table", np.float32, (None, None, None, 3))
+        return _checked(table)
     if isinstance(table, str) and table in LOOKS:
         return look_table(table)
     if Path(table).suffix.lower() != ".cube":

@@ -1,13 +1,13 @@
 """What display passes keep from frame to frame."""
 
-import zlib
+import os
 from collections.abc import Callable, Hashable
 from functools import cache
 from typing import TypeVar
 
-import numpy as np
-
 from kernels.core.buffers import Buffer
+from kernels.raster.gbuffer import GBuffer
+from sandbox.frames.passes.base import size_of
 from sandbox.frames.shot import Shot
 
 Made = TypeVar("Made")
@@ -29,7 +29,24 @@ def recent(shot: Shot, name: str, key: Hashable, make: Callable[[], Made]) -> Ma
     return made[key]
 
 
-def content_key(values: object) -> Hashable:
-    """Stands for an array by what it holds, so that one changed in place is noticed."""
-    array = np.ascontiguousarray(values)
-    return array.shape, array.dtype.str, zlib.crc32(array.data)
+class _Same:
+    """Equal only for the very same object, which it keeps alive so that no other takes its id."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.value is self.value
+
+
+def source_key(source: object) -> Hashable:
+    """For a file's name or an array. To compare what an array holds would take longer than the passes do."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else _Same(source)
+
+
+def words_of(gbuffer: GBuffer) -> Buffer:
+    """All that most display passes need of a GBuffer: a launch is quicker with few arguments."""
+    return Buffer(*size_of(gbuffer), gbuffer.words)
