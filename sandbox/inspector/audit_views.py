@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import ListedColormap
 
-from sandbox.inspector.colours import CLAY, HEAT, SKY
+from sandbox.frames.settings import Settings
+from sandbox.inspector.colours import CLAY, HEAT, RED, SKY
 from sandbox.inspector.faults.kinds import FAULTS
 from sandbox.inspector.painting import absent_entry, draw_boxes, over_absent
-from sandbox.inspector.plate import Legend, Scale
+from sandbox.inspector.plate import Legend, Plate, Scale
 from sandbox.inspector.sight import Sight
 from sandbox.inspector.trees import corners_of
-from sandbox.inspector.views import Drawing
+from sandbox.inspector.viewpoint import close_up
+from sandbox.inspector.views import Choices, Drawing, beside, plate_of
+from sandbox.scene.camera import Camera
+from sandbox.streaming.streamer import Streamer
+from sandbox.study.showing.style import short
 
 _MOST_BOXES = 200  # of each fault
 
@@ -51,3 +56,19 @@ def faults(sight: Sight, flagged: pd.DataFrame) -> Drawing:
         draw_boxes(pixels, sight, corners_of(streamer.bounds[own]), colour)
     legend = Legend("Faults that are resident here", [*swatches, (CLAY, "none"), *absent_entry(sight)])
     return pixels, np.where(pieces < 0, -1, kinds[pieces]), legend
+
+
+def close_look(streamer: Streamer, player: Camera, settings: Settings, row: pd.Series) -> Plate:
+    """At the instance of a row of `flagged`, traced beside rasterised."""
+    boxes = streamer.bounds[streamer.source == row["instance"]]
+    box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    sight = Sight(streamer, close_up(box, player, from_below=row["fault"] == "buried"), settings)
+    sides = [plate_of(sight, side, player, Choices()) for side in ("traced", "rasterised")]
+    for side in sides:
+        draw_boxes(side.bare, sight, corners_of(box[None]), RED)
+    plate = beside(*sides)
+    plate.legend.title = (
+        f"{short(row['name'])}, instance {row['instance']}, in frame {row['frame']}: {row['reason']}"
+    )
+    plate.legend.swatches = [(RED, "its box"), *plate.legend.swatches]
+    return plate

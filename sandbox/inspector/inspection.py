@@ -27,12 +27,10 @@ from sandbox.inspector.defaults import AUDIT, FRAMES, UNUSED, VIEW_SIZE
 from sandbox.inspector.evidence import Evidence
 from sandbox.inspector.faults.facts import Facts
 from sandbox.inspector.faults.kinds import FAULTS
-from sandbox.inspector.painting import draw_boxes
 from sandbox.inspector.plate import Legend, Plate, memory
 from sandbox.inspector.sight import Sight
 from sandbox.inspector.table import instance_table
-from sandbox.inspector.trees import corners_of
-from sandbox.inspector.viewpoint import close_up, overview, telling_frame
+from sandbox.inspector.viewpoint import overview, telling_frame
 from sandbox.inspector.walk import Walk
 from sandbox.policies import AnyPolicy, Both, parse
 from sandbox.policies.request import name_of
@@ -216,18 +214,8 @@ class Inspection:
             )
         row = rows.iloc[0]
         streamer, player = self._at_frame(row["frame"]), self.path[row["frame"]]
-        own = np.flatnonzero(streamer.source == row["instance"])
-        boxes = streamer.bounds[own]
-        box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
         settings = replace(self.settings, size=self.view_size if size is None else size)
-        sight, colour, sides = Sight(streamer, close_up(box, player), settings), FAULTS[fault].colour, []
-        for side in ("traced", "rasterised"):
-            sides.append(views.plate_of(sight, side, player, views.Choices()))
-            draw_boxes(sides[-1].bare, sight, corners_of(box[None]), colour)
-        plate = views.beside(*sides)
-        plate.legend.title = f"Instance {row['instance']} in frame {row['frame']}: {row['reason']}"
-        plate.legend.swatches = [(colour, "its box"), *plate.legend.swatches]
-        return plate
+        return audit_views.close_look(streamer, player, settings, row)
 
     def mended(self, *faults: str) -> AnyPolicy:
         """The policy without these faults, or without any: to measure with the same `tile_size`."""

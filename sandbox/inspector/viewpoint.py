@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from sandbox.frames.settings import Settings
+from sandbox.inspector.evidence import distances
 from sandbox.inspector.sight import Sight
 from sandbox.paths import Path
 from sandbox.scene.camera import Camera
 from sandbox.streaming.streamer import Streamer
 
-_FOV, _FURTHEST = 50.0, 250.0
+_FOV, _FURTHEST, _BESIDE = 50.0, 250.0, 2.0
 
 
 def telling_frame(streamer: Streamer, path: Path, settings: Settings) -> int:
@@ -28,22 +29,30 @@ def overview(streamer: Streamer, player: Camera) -> Camera:
     eye, bounds = np.array(player.eye), streamer.bounds
     low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
     upwards = Camera(player.eye, eye + np.array([0, streamer.scene.size, 0]), 100)
-    if ((eye < low) | (eye > high))[::2].any() or (
-        Sight(streamer, upwards, Settings(size=(16, 16))).drawn.piece >= 0
-    ).mean() > 0.9:
+    if ((eye < low) | (eye > high))[::2].any() or np.isfinite(_depths(streamer, upwards)).mean() > 0.9:
         return player
     near = bounds[streamer.residents.linked] if len(streamer.residents.linked) else bounds
     reach = np.quantile(np.linalg.norm((near.mean(axis=1) - eye)[:, ::2], axis=1), 0.9)
     reach = np.clip(reach, min(streamer.scene.size / 4, 10), _FURTHEST)
     behind = np.cross(player.axes()[0], (0, 1, 0))
-    return Camera(eye + reach * (1.45 * behind + (0, 1.35, 0)), eye + 0.15 * reach * behind, _FOV)
+    for slope in np.radians([43, 60, 78]):  # as steep as it takes to see into a street or a yard
+        place = eye + 2 * reach * (np.cos(slope) * behind + (0, np.sin(slope), 0))
+        if np.median(_depths(streamer, Camera(place, player.eye, 8))) > 1.75 * reach:
+            break
+    return Camera(place, eye + 0.15 * reach * behind, _FOV)
 
 
-def close_up(box: np.ndarray, player: Camera) -> Camera:
-    """From the player's side, and from above unless the player is near and above it."""
+def _depths(streamer: Streamer, camera: Camera) -> np.ndarray:
+    return Sight(streamer, camera, Settings(size=(16, 16))).drawn.depth
+
+
+def close_up(box: np.ndarray, player: Camera, from_below: bool) -> Camera:
+    """From the player's side. A player who is right beside it is in the picture too."""
+    if distances(box[None], np.array(player.eye))[0] < _BESIDE:
+        box = np.array([np.minimum(box[0], player.eye), np.maximum(box[1], player.eye)])
     centre, size = box.mean(axis=0), float(np.linalg.norm(box[1] - box[0])) or 1.0
     towards = (np.array(player.eye) - centre) * (1, 0, 1)
     if np.linalg.norm(towards) < size / 4:
         towards = np.cross(player.axes()[0], (0, 1, 0))
-    towards = towards / (np.linalg.norm(towards) or 1) + (0, 0.5, 0)
+    towards = towards / (np.linalg.norm(towards) or 1) + (0, -0.3 if from_below else 0.5, 0)
     return Camera(centre + 1.7 * size * towards, centre, _FOV)
