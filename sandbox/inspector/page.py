@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 _HERE, _REPORT = Path(__file__).parent, Path(showing.__file__).parent
 TABS = {
-    "difference": "Difference",
     "blas": "BLAS",
     "lod": "LOD",
+    "difference": "Difference",
     "cost": "Traversal cost",
     "hits": "GI hits",
     "faults": "Faults",
@@ -61,7 +61,7 @@ def page(inspection: "Inspection", plates: dict[str, Plate]) -> str:
         "digits": columns.digits,
     }
     templates.filters |= {
-        "grouped": "{:,}".format,
+        "grouped": "{:,.0f}".format,
         "point": lambda point: " ".join(f"{x:.7g}" for x in point),
     }
     script, table = (_REPORT / "report.js").read_text("utf-8"), inspection.table

@@ -92,6 +92,7 @@ def _faulty():
         ],
         "facing_away": [
             ("backdrop", card(), affine((-10, 20, -1), (0, 0, -58))),
+            ("backdrop out of sight", card(), affine((-1, 1, -1), (-4, 0, -59))),
             ("backdrop behind", card(), affine((20, 40, 1), (0, 0, 58))),
         ],
         "too_fine": [(f"switch {n}", switch, affine(0.1, (n - 1, 1.5, -40))) for n in range(3)],

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from planted import FAULTY, PATH, QUICK, ball, cube, found, inspect, land, street
+from planted import FAULTY, ONE_SIDED, PATH, QUICK, ball, cube, found, inspect, land, street
 
 from sandbox import Camera, InputError, Lighting, Material, Mesh, Scene, Streamer, paths
-from tests.oracles import affine
+from tests.oracles import affine, closed_sphere
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,40 @@ def test_buried_things_are_found_where_rays_pass_through_the_ground():
     inspection = inspect(street(["buried"]), "without:terrain", tags={"terrain": "field"})
     assert found(inspection)["buried"] == FAULTY["buried"]
     assert inspection.table.set_index("name")["gi_hits"]["debug cube"] > 0
+
+
+def test_ground_may_be_tiles_without_a_name():
+    tiles = [affine(0.1, (0, 0, z)) for z in (12, 0, -12, -24)]
+    scene = Scene(
+        [land(), cube()], [0, 0, 0, 0, 1, 1], [*tiles, affine(1, (0, -2, -25)), affine(1, (3, 1, -25))]
+    )
+    assert inspect(scene).flagged.query("fault == 'buried'")["instance"].tolist() == [4]
+
+
+def test_closed_one_sided_solids_do_not_face_away():
+    rng, solid = np.random.default_rng(0), Mesh(*closed_sphere(1), ONE_SIDED)
+    places = [affine(rng.choice([-1, 1], 3), (x, 3, z)) for x, z in rng.uniform(-59, 59, (200, 2))]
+    assert found(inspect(Scene([land(), solid], [0] + [1] * 200, [affine(), *places]))).keys() == {"unmet"}
+
+
+@pytest.mark.parametrize(
+    ("policy", "settings"),
+    [
+        (lambda view: -1, {}),
+        ("all", {"budget_mb": 0.02}),
+        ("unreal:radius=10,far_start=15", {}),
+        ("stochastic_lod:5,10 & update_rate:4", {"latency": 1, "build_triangles": 600}),
+    ],
+)
+def test_any_policy_keeps_the_books_and_blames_nothing_innocent(faulty, policy, settings):
+    inspection = inspect(faulty.scene, policy, **settings)
+    assert (
+        inspection.table["bytes"].sum()
+        == inspection.record.bytes
+        == inspection.streamer.residents.structure.nbytes
+    )
+    for fault, names in found(inspection).items():
+        assert fault == "unmet" or names <= FAULTY[fault]
 
 
 def test_a_cellar_that_the_player_is_in_is_not_buried():

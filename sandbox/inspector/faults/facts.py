@@ -7,7 +7,7 @@ import numpy as np
 
 from sandbox.inspector.evidence import Evidence
 from sandbox.inspector.walk import Walk
-from sandbox.scene.mesh import Mesh, material_ids
+from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 from sandbox.streaming.raycaster import RayCaster
 
@@ -97,12 +97,8 @@ class Surroundings:
 
     def __call__(self, origins: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each ray the instance that it meets, or -1; and how far along its direction."""
-        if self._caster is None or len(origins) == 0:
-            return np.full(len(origins), -1), np.full(len(origins), np.inf)
+        count = np.broadcast(np.atleast_2d(origins), directions).shape[0]
+        if self._caster is None or count == 0:
+            return np.full(count, -1), np.full(count, np.inf)
         hits = self._caster.intersect(origins, directions)
         return self._instances[hits.instance], hits.t.astype(float)
-
-
-def is_one_sided(mesh: Mesh) -> bool:
-    two_sided = np.array([material.two_sided for material in mesh.materials])
-    return not (two_sided.all() or two_sided[material_ids(mesh)].any())
