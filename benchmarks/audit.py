@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +21,14 @@ print(f"On {start()}, with all resident.\n")
 print("| scene | MB | instances | findings | MB promised | MB freed | GI error |\n|" + " --- |" * 7)
 for name in options.scenes:
     scene = sandbox.worlds.open_world(1, 500) if name == "world" else load_view(assets, name, False)[0]
-    inspection = sandbox.inspect(scene, hysteresis=0, progress=False)
-    streamer = sandbox.Streamer(scene, inspection.mended(), hysteresis=0)
-    after = np.mean([streamer.step(camera).bytes for camera in inspection.path])
-    # Other frames of the same walk, with other random numbers.
-    study = sandbox.compare(
-        scene, inspection.mended(), frames=23, size=(160, 90), hysteresis=0, progress=False
-    )
+    with redirect_stdout(sys.stderr):  # their notes
+        inspection = sandbox.inspect(scene, hysteresis=0, progress=False)
+        streamer = sandbox.Streamer(scene, inspection.mended(), hysteresis=0)
+        after = np.mean([streamer.step(camera).bytes for camera in inspection.path])
+        # Other frames of the same walk, with other random numbers.
+        study = sandbox.compare(
+            scene, inspection.mended(), frames=23, size=(160, 90), hysteresis=0, progress=False
+        )
     cells = [
         name,
         f"{inspection.record.bytes / 2**20:.3g}",

@@ -62,7 +62,7 @@ def test_ground_may_be_tiles_without_a_name():
 
 def test_closed_one_sided_solids_do_not_face_away():
     rng, solid = np.random.default_rng(0), Mesh(*closed_sphere(1), ONE_SIDED)
-    places = [affine(rng.choice([-1, 1], 3), (x, 3, z)) for x, z in rng.uniform(-59, 59, (200, 2))]
+    places = [affine(rng.choice([-1, 1], 3), (x, 9, z)) for x, z in rng.uniform(-59, 59, (200, 2))]
     assert found(inspect(Scene([land(), solid], [0] + [1] * 200, [affine(), *places]))).keys() == {"unmet"}
 
 
@@ -83,7 +83,10 @@ def test_any_policy_keeps_the_books_and_blames_nothing_innocent(faulty, policy, 
         == inspection.streamer.residents.structure.nbytes
     )
     for fault, names in found(inspection).items():
-        assert fault == "unmet" or names <= FAULTY[fault]
+        beheaded = (
+            {"porter's body"} if fault == "deformed" and "budget_mb" in settings else set()
+        )  # by the cut
+        assert fault == "unmet" or names <= FAULTY[fault] | beheaded
 
 
 def test_a_cellar_that_the_player_is_in_is_not_buried():

@@ -1,4 +1,4 @@
-"""Content that the screen does not show: buried, facing away, under the player's feet, or not drawn at all."""
+"""Content that the screen does not show: buried, facing away, under the player's feet, or not drawn."""
 
 import numpy as np
 
