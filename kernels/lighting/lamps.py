@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from kernels.arrays import Array
 from kernels.core.vectors import on_circle
 from kernels.launch import func
-from kernels.runtime import FAR, Vec2, Vec3, ti, vec3
+from kernels.runtime import FAR, Vec2, Vec3, Vec4, ti, vec3
 
 MAX_RAYS = 4  # shadow rays to lamps from the visible surface; later surfaces have one
 MAX_GROUP = 8
@@ -34,6 +34,13 @@ class Lamps:
 
 
 @func
+def spot_share(cone: Vec4, direction: Vec3) -> float:
+    """Of a lamp's light, for the direction towards it."""
+    root = ti.min(ti.max(cone.xyz.dot(direction) + cone[3], 0.0), 1.0)
+    return root * root
+
+
+@func
 def shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, float, Vec3]:
     """The direction, the distance, and the irradiance on a facing surface, as in KHR_lights_punctual."""
     place, power, cone = lamps.rows[3 * lamp], lamps.rows[3 * lamp + 1], lamps.rows[3 * lamp + 2]
@@ -43,8 +50,7 @@ def shine(lamps: Lamps, lamp: int, origin: Vec3, on_ball: Vec3) -> tuple[Vec3, f
         distance = ti.max(reach.norm(), 1e-18)
         direction, falloff = reach / distance, ti.max(distance, place[3], 1e-8)
         window = 1 - ti.min(distance * power[3], 1.0) ** 4
-        spot = ti.min(ti.max(cone.xyz.dot(direction) + cone[3], 0.0), 1.0)
-        light *= window * spot * spot / (falloff * falloff)
+        light *= window * spot_share(cone, direction) / (falloff * falloff)
     return direction, distance, light
 
 

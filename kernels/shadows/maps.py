@@ -13,7 +13,7 @@ BORDER = 2  # texels at a map's edge in which no lookup is centred
 ROWS = 4
 CUBE = 6  # maps: along +X, -X, +Y, -Y, +Z and -Z
 NO_MAP = -1
-_LIFT = 0.6  # of a point off its surface, in texels
+_LIFT, _AHEAD = 0.4, 1.0  # texels by which a point is moved off its surface, and towards the light
 _LEAST_SLANT = 0.05
 
 
@@ -62,6 +62,7 @@ def lifted(maps: Maps, index: int, point: Vec3, face: Vec3, slack: float) -> tup
     _, spread = locate(maps, index, point)
     texel = maps.rows[ROWS * index][3] * spread
     at, spread = locate(maps, index, point + face * (slack + (_LIFT + maps.coarseness) * texel))
+    at[2] -= _AHEAD * texel
     forward = maps.rows[ROWS * index + 3]
     x, y = [maps.rows[ROWS * index + 1 + k].xyz - at[k] * forward[3] * forward.xyz for k in ti.static((0, 1))]
     along = x.cross(y)

@@ -26,6 +26,11 @@ class KnownLamps(Lamps):
     table: np.ndarray  # (n, 12), with the dark copies that fill the groups
 
     @cached_property
+    def identity(self) -> object:
+        """Equal to no other's, and cheap to compare."""
+        return object()
+
+    @cached_property
     def places(self) -> np.ndarray:
         return self.table[:, _PLACE]
 

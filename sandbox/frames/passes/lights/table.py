@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.view import Projection, View
+from kernels.core.view import View
 from kernels.lighting.lamp_table import OCTANTS, LampTable, fill_table
+from kernels.runtime import FAR
+from sandbox.device.view import pinhole_view
 from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass
 from sandbox.frames.passes.shadows.fitting import scene_box
 from sandbox.frames.passes.shadows.lamps import LampShadows
-from sandbox.frames.seen_lamps import half_slopes, known_lamps, lamps_in_view
+from sandbox.frames.passes.shadows.memory import latest, uploaded
+from sandbox.frames.passes.shadows.seen_lamps import half_slopes, known_lamps, lamps_in_view, view_axes
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
@@ -58,12 +61,10 @@ def light_table(shot: Shot, shadows: LampShadows | None = None, *, cutoff: float
 
 def table_for(shot: Shot, shadows: LampShadows, cutoff: float) -> LightTable:
     lamps = known_lamps(shot)
-    kept: dict[str, Any] = shot.keep(("light table", cutoff), dict)
     has_cells = lamps.count > _FEW
-    made_from = (shot.lens.camera, half_slopes(shot), shadows.lamps, _furthest(shot)) if has_cells else None
-    if "table" not in kept or kept["table"].lamps is not lamps or kept["from"] != made_from:
-        kept["table"], kept["from"] = _new_table(shot, shadows.lamps, cutoff, has_cells), made_from
-    return kept["table"]
+    outlook = (shot.lens.camera, half_slopes(shot), shadows.lamps, _furthest(shot)) if has_cells else None
+    make = partial(_new_table, shot, shadows.lamps, cutoff, has_cells)
+    return latest(shot, ("light table", cutoff), (lamps.identity, outlook), make)
 
 
 def _furthest(shot: Shot) -> float:
@@ -71,35 +72,37 @@ def _furthest(shot: Shot) -> float:
 
 
 def _new_table(shot: Shot, shadowed: tuple[int, ...], cutoff: float, has_cells: bool) -> LightTable:
-    lamps, tiles = known_lamps(shot), _tiles(shot)
-    seen = lamps_in_view(shot) if has_cells else np.empty(0, int)
-    is_kept = np.isin(seen, shadowed) | (len(seen) <= _NEVER_MERGED)
-    cells, shining = has_cells * _SLICES * tiles.width * tiles.height, np.flatnonzero(lamps.powers > 0)
+    lamps, tiles, slices = known_lamps(shot), _tiles(shot), has_cells * _SLICES
+    cells, shining = slices * tiles.width * tiles.height, np.flatnonzero(lamps.powers > 0)
+    seen = lamps_in_view(shot) if has_cells else shining[:0]
     table = LightTable(
         lamps,
         tiles,
-        slices=has_cells * _SLICES,
+        slices,
         nearest=_furthest(shot) / 2**_OCTAVES,
         per_octave=(_SLICES - 1) / _OCTAVES,
         room=len(seen),
         counts=Array(cells, np.int32, 2),
-        lists=Array(cells * len(seen), np.int32),
+        lists=latest(
+            shot, ("lamp lists", cutoff), (cells, lamps.count), lambda: Array(cells * lamps.count, np.int32)
+        ),
         stand_ins=Array(2 * OCTANTS * cells, width=4),
-        shining=Array.of(shining, np.int32),
+        shining=uploaded(shot, "shining lamps", shining),
         shining_count=len(shining),
     )
     if len(seen):
-        ordered = Array.of(np.concatenate([np.sort(seen[is_kept]), np.sort(seen[~is_kept])]), np.int32)
-        fill_table(table, ordered, len(seen), int(is_kept.sum()), cutoff)
+        is_kept = (lamps.ranges < 0.5 * FAR) | (len(seen) <= _NEVER_MERGED)
+        is_kept[list(shadowed)], seen = True, np.sort(seen)
+        kept = seen[is_kept[seen]]
+        ordered = uploaded(shot, "ordered lamps", np.concatenate([kept, seen[~is_kept[seen]]]))
+        fill_table(table, ordered, len(seen), len(kept), cutoff)
     return table
 
 
 def _tiles(shot: Shot) -> View:
-    """The view, with a pixel for each tile."""
+    """A view around the frame's, with a pixel for each tile."""
     wide, high = half_slopes(shot)
-    columns = min(max(round(math.sqrt(_TILES * wide / high)), 1), _TILES)
-    rows, (right, up, forward) = _TILES // columns, shot.lens.camera.axes()
-    across, down, x, y = 2 * wide / columns, 2 * high / rows, (columns - 1) / 2, (rows - 1) / 2
-    projection = Projection(shot.lens.eye, x * forward + right / across, y * forward - up / down, forward)
-    corner = forward - x * across * right + y * down * up
-    return View(projection, corner, across * right, -down * up, columns, rows, 0.0, 0.0, 0.0)
+    rows = min(max(round(math.sqrt(_TILES * high / wide)), 1), _TILES)
+    step = max(2 * high / rows, 2 * wide / _TILES)
+    fov, size = 2 * math.degrees(math.atan(step * rows / 2)), (math.ceil(2 * wide / step - 1e-6), rows)
+    return pinhole_view(shot.lens.eye, view_axes(shot) * [[1], [-1], [1]], fov, size, 0)

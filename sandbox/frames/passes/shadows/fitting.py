@@ -1,6 +1,7 @@
 """Where cascades lie. Their widths follow from the scene alone and they move by whole texels: edges hold."""
 
 import math
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -55,17 +56,21 @@ def scene_box(shot: Shot) -> np.ndarray:
     return shot.keep(("scene box", *shot.scene.origin), lambda: _Extent(shot)).now(shot)
 
 
+@lru_cache(16)
+def _around(box: tuple[float, ...], forward: tuple[float, ...], size: int) -> tuple[np.ndarray, Cascade]:
+    """The light's axes, and the cascade that holds all of a box."""
+    axes = axes_towards(forward)
+    corners = np.reshape(box, (2, 3))[_CORNERS, range(3)] @ axes.T
+    low, high, margin = corners.min(axis=0), corners.max(axis=0), 0.02 * math.dist(box[:3], box[3:])
+    (right, up, middle), start = ((low + high) / 2).tolist(), float(low[2]) - margin
+    width = (1 + 32 / size) * float((high - low)[:2].max()) + margin
+    return axes, Cascade(forward, right, up, start, middle - start, width)
+
+
 def fitted(shot: Shot, towards: np.ndarray, size: int, count: int = CASCADES) -> list[Cascade]:
     """The finest first. The last holds the whole scene, and those that would hold none of it are left out."""
     forward, box = tuple((-np.asarray(towards)).tolist()), scene_box(shot)
-    axes = axes_towards(forward)
-    corners = box[_CORNERS, range(3)] @ axes.T
-    low, high, margin = corners.min(axis=0), corners.max(axis=0), 0.02 * math.dist(*box)
-    (right, up, middle), start = ((low + high) / 2).tolist(), float(low[2]) - margin
-    whole = Cascade(
-        forward, right, up, start, middle - start, (1 + 32 / size) * max((high - low)[:2]) + margin
-    )
-
+    axes, whole = _around(tuple(box.ravel().tolist()), forward, size)
     eye, ahead = axes @ shot.lens.eye, axes @ shot.view.projection.forward
     slope = math.tan(math.radians(shot.lens.camera.fov) / 2) * math.hypot(1, shot.size[0] / shot.size[1])
     near = math.hypot(*np.maximum(np.maximum(box[0] - shot.lens.eye, shot.lens.eye - box[1]), 0))
@@ -80,5 +85,5 @@ def fitted(shot: Shot, towards: np.ndarray, size: int, count: int = CASCADES) ->
             rest = max(radius**2 * (1 + slope**2) - (depth * slope) ** 2, 0)
             near = (depth + math.sqrt(rest)) / (1 + slope**2)
             right, up, middle = (np.round((eye + depth * ahead) / step) * step).tolist()
-            cascades.append(Cascade(forward, right, up, start, middle - start, width))
+            cascades.append(Cascade(forward, right, up, whole.start, middle - whole.start, width))
     return [*cascades, whole]

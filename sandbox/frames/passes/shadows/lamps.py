@@ -14,7 +14,8 @@ from sandbox.device.view import axes_towards, pinhole_view
 from sandbox.frames.passes.base import frame_pass
 from sandbox.frames.passes.shadows.atlas import Atlas, Outlook, checked_least, no_maps, picture_of, usual_size
 from sandbox.frames.passes.shadows.fitting import CASCADES, fitted
-from sandbox.frames.seen_lamps import known_lamps, lamps_in_view
+from sandbox.frames.passes.shadows.memory import latest, uploaded
+from sandbox.frames.passes.shadows.seen_lamps import known_lamps, lamps_in_view
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
@@ -77,7 +78,7 @@ def lamp_shadows(
     if not chosen:
         return LampShadows.none()
     kept = shot.keep(("lamp shadows", most, size, least_texels, bool(cache)), _Kept)
-    room = int(np.sort(_map_counts(lamps))[-most:].sum())
+    room = latest(shot, "lamp maps", (lamps.identity, most), lambda: _most_maps(lamps, most))
     if kept.atlas is None or kept.atlas.room < room:
         kept.atlas = Atlas(size or _shared_size(shot, room), room, least_texels, bool(cache))
     atlas, last, kept.pinholes = kept.atlas, kept.pinholes, {}
@@ -95,7 +96,9 @@ def lamp_shadows(
             wanted += outlooks
     atlas.update(shot, wanted)
     shot.count_bytes("lamp shadows", atlas.nbytes)
-    return LampShadows(atlas.maps, Array.of(runs, np.int32), tuple(chosen), atlas.redrawn)
+    return LampShadows(
+        atlas.maps, uploaded(shot, ("lamp runs", most), runs), tuple(sorted(chosen)), atlas.redrawn
+    )
 
 
 def _shared_size(shot: Shot, room: int) -> int:
@@ -103,9 +106,9 @@ def _shared_size(shot: Shot, room: int) -> int:
     return min(max(int(2 * cascade / math.sqrt(room)) // 16 * 16, 64), cascade, 1024)
 
 
-def _map_counts(lamps: KnownLamps) -> np.ndarray:
+def _most_maps(lamps: KnownLamps, most: int) -> int:
     counts = np.where(lamps.are_directional, CASCADES, np.where(lamps.cones[1] > _WIDEST, 1, CUBE))
-    return counts * (lamps.powers > 0)
+    return int(np.sort(counts * (lamps.powers > 0))[-most:].sum())
 
 
 def _pinholes(shot: Shot, lamps: KnownLamps, lamp: int) -> list[Outlook]:

@@ -7,12 +7,13 @@ import numpy as np
 from kernels.core.buffers import Buffer
 from kernels.core.filters import blur
 from kernels.raster.gbuffer import GBuffer
-from kernels.shadows.maps import BORDER
+from kernels.shadows.maps import BORDER, Maps
 from kernels.shadows.sun import SunMaps, shade_from_sun, take_moments
 from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass, size_of
 from sandbox.frames.passes.shadows.atlas import Atlas, checked_least, no_maps, picture_of, usual_size
 from sandbox.frames.passes.shadows.fitting import CASCADES, fitted
+from sandbox.frames.passes.shadows.memory import latest
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
@@ -82,14 +83,15 @@ def variance_shadows(
     border = BORDER + 3 * softness + 2  # the blur runs from one map into the next
     if border > maps.size / 4:
         raise InputError(f"a softness of {softness:g} needs cascades of at least {4 * border:g} texels")
-    kept: dict[object, Buffer] = shot.keep(("variance shadows", maps.size, softness), dict)
-    if cascades.version not in kept:
-        moments = Buffer.of_size(maps.size // 2, maps.size // 2 * maps.count, 2)
-        take_moments(maps, moments)
-        kept.clear()
-        kept[cascades.version] = blur(moments, softness / 2)
-    shot.count_bytes("variance shadows", kept[cascades.version].pixels.nbytes)
-    return replace(cascades, border=border, moments=kept[cascades.version], bleeding=bleeding)
+    moments = latest(shot, ("moments", softness), cascades.version, lambda: _moments(maps, softness))
+    shot.count_bytes("variance shadows", moments.pixels.nbytes)
+    return replace(cascades, border=border, moments=moments, bleeding=bleeding)
+
+
+def _moments(maps: Maps, softness: float) -> Buffer:
+    moments = Buffer.of_size(maps.size // 2, maps.size // 2 * maps.count, 2)
+    take_moments(maps, moments)
+    return blur(moments, softness / 2)
 
 
 @frame_pass

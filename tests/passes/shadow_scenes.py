@@ -38,7 +38,7 @@ def scene_of(boxes, material=MATT, **options):
     return Scene(cube(material), np.zeros(len(boxes), int), matrices(boxes), **options)
 
 
-class Rig:
+class Bench:
     """Runs `look(shot, gbuffer)` as a frame, and gives its result. Buffers come back as arrays."""
 
     def __init__(self, scene, lighting=SUN, size=(96, 64), **options):
@@ -46,9 +46,9 @@ class Rig:
 
     def _recipe(self, shot):
         surfaces = passes.gbuffer(shot)
-        self.shot, self.result = shot, self._look(shot, surfaces)
         self.seen = passes.depth(shot, surfaces).read() < 1e29
         self.points = surfaces.anchors.read()[:, :3].reshape(*self.seen.shape, 3) + shot.scene.origin
+        self.shot, self.result = shot, self._look(shot, surfaces)
         return passes.Buffer.of_size(*shot.size)
 
     def __call__(self, look, camera=CAMERA, **options):
