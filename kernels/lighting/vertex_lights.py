@@ -6,6 +6,7 @@ from kernels.arrays import Array
 from kernels.core.buffers import Buffer
 from kernels.core.geometry import Geometry, world_corners
 from kernels.core.lanes import LocalArray
+from kernels.core.levels import FIRST_TRIANGLE
 from kernels.core.surface import turn_normal
 from kernels.core.vectors import PI, unit_or
 from kernels.core.view import View, pixel_direction
@@ -119,7 +120,11 @@ def light_vertices(
     for pixel in range(view.width * view.height):
         if visibility[pixel] != 0:
             draw, triangle = visible_triangle(draws, visibility[pixel])
-            instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
+            # Another view may have drawn another level since.
+            instance, _, _, shape = gbuffer.sources[pixel]
+            corners = geometry.triangles[
+                triangle - draws.draws[draw][1] + draws.levels.shapes[shape][FIRST_TRIANGLE]
+            ]
             a, b, c = world_corners(geometry, instance, corners)
             s, direction, total = read_surface(gbuffer, pixel), pixel_direction(view, pixel), vec3(0.0)
             u, v = _barycentrics(a, b, c, view.projection.eye, direction)

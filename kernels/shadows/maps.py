@@ -22,7 +22,7 @@ class Maps:
     count: int
     size: int  # each is a square
     # ROWS for each: its eye, and a texel's width (at a depth of 1); its projection's `to_x`, and the depth
-    # of its middle; its `to_y`; and its `forward`, with 1 if it is a pinhole's.
+    # of its middle; its `to_y`, and its `span`; and its `forward`, with 1 if it is a pinhole's.
     rows: Array
     slots: Array  # for each: which square of the atlas it has
     atlas: Array  # the squares of depths, one after another

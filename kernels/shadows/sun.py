@@ -25,9 +25,9 @@ class SunMaps:
 
 @func
 def _height(maps: Maps, index: int, depth: float) -> float:
-    """Towards the sun from the cascade's middle, in its widths. Within 1, so that squares keep digits."""
-    middle = maps.rows[ROWS * index + 1][3]
-    return ti.min(ti.max((middle - depth) / (maps.rows[ROWS * index][3] * maps.size), -1.0), 1.0)
+    """Towards the sun from the cascade's middle, in its spans. Within 1, so that squares keep digits."""
+    middle, span = maps.rows[ROWS * index + 1][3], maps.rows[ROWS * index + 2][3]
+    return ti.min(ti.max((middle - depth) / span, -1.0), 1.0)
 
 
 @kernel
@@ -46,7 +46,8 @@ def take_moments(maps: Maps, moments: Buffer) -> None:
 def _bounded(sun: SunMaps, index: int, point: Vec3, face: Vec3, slack: float) -> float:
     at, _ = lifted(sun.maps, index, point, face, slack)
     mean, square = bilinear(sun.moments, vec2(at[0] - 0.5, at[1] - 0.5 + index * sun.maps.size) / 2)
-    variance = ti.max(square - mean * mean, 1 / sun.maps.size**2, 1e-6 * square)
+    texel = sun.maps.rows[ROWS * index][3] / sun.maps.rows[ROWS * index + 2][3]
+    variance = ti.max(square - mean * mean, texel * texel, 1e-6 * square)
     below = ti.max(mean - _height(sun.maps, index, at[2]), 0.0)
     return ti.max(variance / (variance + below * below) - sun.bleeding, 0.0) / (1 - sun.bleeding)
 
@@ -61,6 +62,7 @@ def sun_visibility(sun: SunMaps, point: Vec3, face: Vec3, slack: float) -> float
         share, here = ti.min(inside / (_BLEND * sun.maps.size), 1.0), 0.0
         if sun.moments.width:
             here = _bounded(sun, index, point, face, slack)
+            share = ti.min(share, (1 - ti.abs(_height(sun.maps, index, at[2]))) / 0.2)
         else:
             here = filtered(sun.maps, index, point, face, slack)
         coarser = NO_MAP

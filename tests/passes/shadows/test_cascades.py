@@ -110,6 +110,14 @@ def test_variance_edges_widen_with_the_blur_and_bleeding_is_bounded():
     assert bench(soft(1, softness=8), camera).max() == 0
 
 
+def test_variance_shadows_hold_far_along_a_low_sun():
+    boxes = [(0, -0.1, 0, 6, 0.1, 200), (0, 2, -150, 2, 2, 0.5)]
+    bench, camera = Bench(scene_of(boxes), Lighting(sun=(0, 0.05, -1))), Camera((0, 3, 0), (0, 0, -110), 3)
+    truth = bench(passes.traced_sun_shadow, camera)
+    inside = (truth == 0) & is_plain(truth) & (bench.points[..., 1] < 0.01)
+    assert inside.sum() > 100 and bench(soft(), camera)[inside].max() < 0.05
+
+
 def test_contact_shadows_restore_what_a_coarse_map_loses_and_leave_open_ground_alone():
     boxes = [(0, -0.1, 0, 500, 0.1, 500), *[(x / 5, 0.015, 0, 0.03, 0.015, 0.015) for x in range(-3, 4)]]
     bench, camera = (

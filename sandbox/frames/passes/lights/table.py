@@ -28,7 +28,7 @@ _NEVER_MERGED = 64  # lamps in view, up to which all stay exact
 
 @dataclass
 class LightTable(LampTable):
-    """Kernels take it as `LampTable`. Good until the next call that makes it."""
+    """Kernels take it as `LampTable`. Good for this frame."""
 
     def pictures(self) -> dict[str, np.ndarray]:
         """Each slice's count of lamps over the greatest, the nearest slice at the top left."""
@@ -62,9 +62,10 @@ def light_table(shot: Shot, shadows: LampShadows | None = None, *, cutoff: float
 def table_for(shot: Shot, shadows: LampShadows, cutoff: float) -> LightTable:
     lamps = known_lamps(shot)
     has_cells = lamps.count > _FEW
-    outlook = (shot.lens.camera, half_slopes(shot), shadows.lamps, _furthest(shot)) if has_cells else None
-    make = partial(_new_table, shot, shadows.lamps, cutoff, has_cells)
-    return latest(shot, ("light table", cutoff), (lamps.identity, outlook), make)
+    shadowed = shadows.lamps if lamps.count > _NEVER_MERGED else ()
+    outlook = (shot.lens.camera, half_slopes(shot), shadowed, _furthest(shot)) if has_cells else None
+    make = partial(_new_table, shot, shadowed, cutoff, has_cells)
+    return latest(shot, ("light table", cutoff, bool(shadowed)), (lamps.identity, outlook), make)
 
 
 def _furthest(shot: Shot) -> float:
@@ -83,9 +84,7 @@ def _new_table(shot: Shot, shadowed: tuple[int, ...], cutoff: float, has_cells: 
         per_octave=(_SLICES - 1) / _OCTAVES,
         room=len(seen),
         counts=Array(cells, np.int32, 2),
-        lists=latest(
-            shot, ("lamp lists", cutoff), (cells, lamps.count), lambda: Array(cells * lamps.count, np.int32)
-        ),
+        lists=Array(cells * len(seen), np.int32),
         stand_ins=Array(2 * OCTANTS * cells, width=4),
         shining=uploaded(shot, "shining lamps", shining),
         shining_count=len(shining),

@@ -27,6 +27,10 @@ class Outlook(Hashable, Protocol):
     def middle(self) -> float:
         """The depth around which receivers lie."""
 
+    @property
+    def span(self) -> float:
+        """How far from that depth variance maps tell depths apart."""
+
     def view(self, size: int, error: float) -> View: ...
 
 
@@ -99,15 +103,20 @@ class Atlas:
             each: self._held.get(each) or (free.pop(), each.view(self.size, error)) for each in wanted
         }
         self.version = object()
-        rows = [row for each, (_, view) in self._held.items() for row in _rows(view, each.middle)]
+        rows = [row for each, (_, view) in self._held.items() for row in _rows(view, each)]
         slots = Array.of([slot for slot, _ in self._held.values()], np.int32)
         table = Array.of(np.reshape(rows, (-1, 4)))
         self.maps, self._views = Maps(len(wanted), self.size, table, slots, self._depths.pixels, error), None
 
 
-def _rows(view: View, middle: float) -> list[tuple[float, ...]]:
+def _rows(view: View, outlook: Outlook) -> list[tuple[float, ...]]:
     p = view.projection
-    return [(*p.eye, view.footprint), (*p.to_x, middle), (*p.to_y, 0), (*p.forward, not view.orthographic)]
+    return [
+        (*p.eye, view.footprint),
+        (*p.to_x, outlook.middle),
+        (*p.to_y, outlook.span),
+        (*p.forward, not view.orthographic),
+    ]
 
 
 def picture_of(maps: Maps) -> np.ndarray:

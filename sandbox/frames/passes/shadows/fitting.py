@@ -25,6 +25,7 @@ class Cascade(NamedTuple):
     up: float
     start: float  # along `forward`
     middle: float
+    span: float
     width: float
 
     def view(self, size: int, error: float) -> View:
@@ -64,7 +65,7 @@ def _around(box: tuple[float, ...], forward: tuple[float, ...], size: int) -> tu
     low, high, margin = corners.min(axis=0), corners.max(axis=0), 0.02 * math.dist(box[:3], box[3:])
     (right, up, middle), start = ((low + high) / 2).tolist(), float(low[2]) - margin
     width = (1 + 32 / size) * float((high - low)[:2].max()) + margin
-    return axes, Cascade(forward, right, up, start, middle - start, width)
+    return axes, Cascade(forward, right, up, start, middle - start, max(width, middle - start), width)
 
 
 def fitted(shot: Shot, towards: np.ndarray, size: int, count: int = CASCADES) -> list[Cascade]:
@@ -85,5 +86,5 @@ def fitted(shot: Shot, towards: np.ndarray, size: int, count: int = CASCADES) ->
             rest = max(radius**2 * (1 + slope**2) - (depth * slope) ** 2, 0)
             near = (depth + math.sqrt(rest)) / (1 + slope**2)
             right, up, middle = (np.round((eye + depth * ahead) / step) * step).tolist()
-            cascades.append(Cascade(forward, right, up, whole.start, middle - whole.start, width))
+            cascades.append(Cascade(forward, right, up, whole.start, middle - whole.start, width, width))
     return [*cascades, whole]

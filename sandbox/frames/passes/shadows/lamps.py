@@ -46,6 +46,7 @@ class _Pinhole(NamedTuple):
     far: float
     is_side: bool  # of a cube
     middle: float = 0.0
+    span: float = 0.0
 
     def view(self, size: int, error: float) -> View:
         fov = 2 * math.degrees(math.atan(self.slope * size / (size - 2 * BORDER - 2)))
