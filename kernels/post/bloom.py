@@ -32,6 +32,7 @@ def glow_size(size: tuple[int, int]) -> tuple[int, int]:
 class Glow:
     buffer: Buffer
     step: int
+    strength: float  # the share of all light that it holds
 
 
 @dataclass
@@ -70,9 +71,7 @@ def _screened(under: Vec3, added: Vec3) -> Vec3:
 
 
 @long_kernel
-def spread(
-    light: Buffer, pyramid: Pyramid, strength: float, flare: Buffer, over: Over, glow: Glow, result: Array
-) -> None:
+def spread(light: Buffer, pyramid: Pyramid, flare: Buffer, over: Over, glow: Glow, result: Array) -> None:
     fill_level(light, pyramid, 0, TENT)
     for level in ti.static(range(1, _MOST_LEVELS)):
         fill_level(pyramid, pyramid, level, TENT)
@@ -81,7 +80,7 @@ def spread(
         for level in range(finest, pyramid.levels):
             at = (place_of(glow.buffer, pixel) + 0.5) / (1 << (level - finest)) - 0.5
             total += _smoothly(pyramid, level, at)
-        total *= strength / (pyramid.levels - finest)
+        total *= glow.strength / (pyramid.levels - finest)
         if flare.width:
             total += bilinear(flare, place_in(flare, glow.buffer, pixel))
         if over.is_given:
@@ -92,7 +91,7 @@ def spread(
         if over.is_given:
             result[pixel] = _screened(over.pixels[pixel], added)
         else:
-            result[pixel] = (1 - strength) * light.pixels[pixel] + added
+            result[pixel] = (1 - glow.strength) * light.pixels[pixel] + added
 
 
 @kernel
@@ -102,4 +101,5 @@ def light_dirt(
     for pixel in range(source.width * source.height):
         caught = strength * bilinear(dirt, place_in(dirt, source, pixel))
         under, added = source.pixels[pixel], _glow_at(glow, source, pixel)
-        result[pixel] = ti.select(is_shown, _screened(under, added * ti.sqrt(caught)), under + caught * added)
+        lit = under + caught * ti.max(added - glow.strength * under, 0.0)  # so that an even sky stays clean
+        result[pixel] = ti.select(is_shown, _screened(under, added * ti.sqrt(caught)), lit)

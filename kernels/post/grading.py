@@ -29,9 +29,11 @@ def _look_up(table: Table, colour: Vec3) -> Vec3:
 
 
 @kernel
-def develop(light: Buffer, reading: Array, histogram: Array, table: Table, picture: Array) -> None:
-    """It also meters the light, for the next frame."""
-    count_light(light, histogram)
+def develop(
+    light: Buffer, reading: Array, metered: Buffer, histogram: Array, table: Table, picture: Array
+) -> None:
+    """It also fills the histogram, for the next frame."""
+    count_light(metered, histogram)
     for pixel in range(light.width * light.height):
         colour = tone_curve(light.pixels[pixel] * reading[FACTOR])
         if table.side:

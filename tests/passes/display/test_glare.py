@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from sandbox import Lighting, Scene, passes
-from tests.passes.display.screens import buffer, flat, glowing, once, speckle
+from tests.passes.display.screens import buffer, flat, glowing, once, play, speckle
 
 
 def spark(size, x, y):
@@ -78,7 +78,22 @@ def test_dirt_shows_only_where_it_lies_and_light_glows(tmp_path):
         dirty = once(
             lambda shot, image=image: passes.lens_dirt(shot, passes.bloom(shot, light), image, strength=2)
         )
-        np.testing.assert_allclose(dirty, bloomed * np.where(dirt, 3, 1)[..., None], rtol=1e-3, atol=1e-6)
-    assert not once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, flat(0)))).any()
-    generated = once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, flat(1))))
-    assert 1 < generated.mean() < 1.02 and generated.max() > 1.04
+        np.testing.assert_allclose(
+            dirty, bloomed * np.where(dirt, 1 + 2 * 0.95, 1)[..., None], rtol=1e-3, atol=1e-6
+        )
+    np.testing.assert_allclose(
+        once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, flat(1)))), 1, 1e-5
+    )
+    generated = once(lambda shot: passes.lens_dirt(shot, passes.bloom(shot, light))) / (bloomed + 1e-9)
+    assert np.median(generated[12:36, 20:44]) < 1.5 < generated.max()
+
+
+def test_a_glow_on_black_surroundings_does_not_move_the_exposure():
+    light = buffer(np.pad(np.ones((16, 16, 3)), ((16, 16), (24, 24), (0, 0))))
+
+    def work(shot):
+        meter = passes.exposure(shot, highlights=0)
+        passes.tone_map(shot, passes.lens_dirt(shot, passes.bloom(shot, light)), meter)
+        return 2**meter.stops
+
+    np.testing.assert_allclose(play(work, 3), 0.18, rtol=1e-3)

@@ -13,6 +13,7 @@ from sandbox.errors import InputError
 from sandbox.formats.cube import MAX_SIDE, identity_table, read_cube
 from sandbox.frames.passes.base import checked_buffer, frame_pass
 from sandbox.frames.passes.display import metering
+from sandbox.frames.passes.display.glare import Bloomed
 from sandbox.frames.passes.display.kept import recent, source_key
 from sandbox.frames.passes.display.looks import LOOKS, look_table
 from sandbox.frames.shot import Shot
@@ -73,12 +74,14 @@ def tone_map(
 ) -> Buffer:
     """From radiance to the picture to show: sRGB from 0 to 1, by the same curve as every other frame's.
 
-    Without an `exposure` it calls that pass itself. It also meters `light`, for the next frame.
+    Without an `exposure` it calls that pass. It also meters `light`, less any bloom, for the next frame.
     """
     checked_buffer(light, "the light to tone map", 3)
     if not isinstance(grading, Grading | None):
         raise InputError(f"expected what the grading pass gives, not {type(grading).__name__}")
-    meter = metering.ready_exposure(metering.exposure(shot) if exposure is None else exposure, light)
+    # Black does not count, but with a faint glow on it, it would.
+    metered = light.light if isinstance(light, Bloomed) else light
+    meter = metering.ready_exposure(metering.exposure(shot) if exposure is None else exposure, metered)
     picture, table = light.blank(), grading or shot.keep("no grading", lambda: Table(0, Array(0, width=3)))
-    develop(light, meter.reading, meter.histogram, table, picture.pixels)
+    develop(light, meter.reading, metered, meter.histogram, table, picture.pixels)
     return picture

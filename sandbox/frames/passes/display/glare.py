@@ -1,7 +1,7 @@
 """Light that a lens scatters."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +25,9 @@ from sandbox.scene import checks
 
 @dataclass
 class Bloomed(Buffer):
-    """A buffer that remembers the glow that was added to it, for `lens_dirt`."""
+    """A buffer that remembers its glow, for `lens_dirt`, and the light without it, for the meter."""
 
+    light: Buffer
     glow: Glow
     is_shown: bool
 
@@ -60,9 +61,9 @@ def bloom(
         pixels = checked_buffer(over, "the picture under the bloom", 3, size).pixels
         under = Over(True, pixels, ready_exposure(exposure, light).reading)
     pyramid = recent(shot, "bloom", size, lambda: Pyramid.for_source(light, level_count(size)))
-    glow, result = Glow(Buffer.of_size(*glow_size(size)), glow_step(size)), light.blank()
-    spread(light, pyramid, strength, flare, under, glow, result.pixels)
-    return Bloomed(*size, result.pixels, glow, over is not None)
+    glow, result = Glow(Buffer.of_size(*glow_size(size)), glow_step(size), strength), light.blank()
+    spread(light, pyramid, flare, under, glow, result.pixels)
+    return Bloomed(*size, result.pixels, light, glow, over is not None)
 
 
 @frame_pass
@@ -91,9 +92,9 @@ def lens_dirt(
     bloomed: Bloomed,
     image: str | os.PathLike[str] | ArrayLike | None = None,
     *,
-    strength: float = 3.0,
+    strength: float = 2.0,
 ) -> Buffer:
-    """Adds the glow of `bloom` again, times `strength` and a picture of dirt, which is stretched to fit.
+    """Adds the glow that `bloom` brought from brighter places again, times `strength` and a picture of dirt.
 
     That is generated, or else a file or an array, (height, width) or (height, width, 3), which is read once.
     """
@@ -104,7 +105,7 @@ def lens_dirt(
         return bloomed
     dirt, result = recent(shot, "dirt", source_key(image), lambda: Buffer.of(_dirt(image))), bloomed.blank()
     light_dirt(bloomed, bloomed.glow, dirt, strength, bloomed.is_shown, result.pixels)
-    return result
+    return replace(bloomed, pixels=result.pixels)
 
 
 def _dirt(image: str | os.PathLike[str] | ArrayLike | None) -> np.ndarray:

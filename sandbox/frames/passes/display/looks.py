@@ -7,7 +7,7 @@ from sandbox.formats.cube import identity_table
 # Each has a saturation, a contrast, and what it adds to shadows and to highlights.
 LOOKS = {
     "neutral": (1.0, 0.0, (0, 0, 0), (0, 0, 0)),
-    "warm": (1.05, 0.15, (0.01, 0, -0.01), (0.05, 0.01, -0.06)),
+    "warm": (1.05, 0.15, (0.01, 0, -0.01), (0.03, 0.005, -0.035)),
     "cold": (0.8, 0.15, (-0.04, 0.005, 0.04), (-0.02, 0.005, 0.02)),
     "teal-orange": (1.05, 0.2, (-0.05, 0.01, 0.04), (0.06, 0.005, -0.06)),
     "bleached": (0.55, 0.4, (-0.01, 0.005, 0), (0.01, 0.01, -0.01)),
