@@ -13,7 +13,6 @@ from kernels.lighting.lights import Lights
 from kernels.raster.gbuffer import CHANNEL_COUNT, CHANNELS, unpack_channels
 from kernels.raster.motion import Past
 from sandbox.device.backend import use_backend
-from sandbox.device.lights import upload_lights
 from sandbox.device.scene import DeviceScene, on_device
 from sandbox.device.view import Lens
 from sandbox.errors import InputError
@@ -28,6 +27,7 @@ from sandbox.scene import checks
 from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene, checked_scene
+from sandbox.streaming.illumination import Illumination
 from sandbox.streaming.resident import all_resident
 from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
@@ -61,7 +61,7 @@ class Renderer:
         self.watcher: Callable[[str, Callable[[], Any]], Any] | None = None  # as in `Shot`
         self._camera: Camera | None = None
         self._time = 0.0
-        self._lights: tuple[tuple[object, ...], Lights] | None = None
+        self._illumination = Illumination(self.lighting, self.settings.ray_length, self.settings.miss)
 
     def resize(self, size: tuple[int, int]) -> None:
         """Frames have this size from now on. The denoiser starts afresh; what is resident stays."""
@@ -90,7 +90,9 @@ class Renderer:
         settings, record = self.settings, None
         fps = self.streamer.settings.fps if self.streamer else Streaming.fps
         time = settings.time + self.frame_number / fps if time is None else checks.number(time, "time", 0)
+        self._illumination.lighting = self.lighting
         if self.streamer:
+            self.streamer.illumination = self._illumination
             record = self.streamer.step(player or camera, player_size or settings.size, time=time)
         uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
         error = settings.raster_error_for(self.scene.triangle_count)
@@ -107,7 +109,7 @@ class Renderer:
                 uploaded,
                 world,
                 self.lighting,
-                self._lights_on(uploaded),
+                self._illumination.on(uploaded),
                 lens,
                 previous,
                 settings,
@@ -140,20 +142,9 @@ class Renderer:
             drawn.radiance.read(), camera, settings, self.lighting, self.backend, channels, record, show
         )
 
-    def _lights_on(self, scene: DeviceScene) -> Lights:
-        made_from = (self.lighting, scene.emitters, scene.lights)
-        if self._lights is None or any(
-            new is not old for new, old in zip(made_from, self._lights[0], strict=True)
-        ):
-            self._lights = made_from, lights_for(scene, self.lighting, self.settings)
-        return self._lights[1]
-
 
 def lights_for(scene: DeviceScene, lighting: Lighting, settings: Settings) -> Lights:
-    lights = upload_lights(lighting, scene.emitters, scene.lights, scene.origin)
-    lights.ray_length = settings.ray_length or lights.ray_length
-    lights.miss_is_sky, lights.miss = settings.miss is None, settings.miss or lights.miss
-    return lights
+    return Illumination(lighting, settings.ray_length, settings.miss).on(scene)
 
 
 def split_settings(

@@ -11,6 +11,8 @@ from sandbox.policies.detail import Level as Level
 from sandbox.policies.detail import ScreenErrorLod as ScreenErrorLod
 from sandbox.policies.detail import StochasticLod as StochasticLod
 from sandbox.policies.detail import UpdateRate as UpdateRate
+from sandbox.policies.feedback import Feedback as Feedback
+from sandbox.policies.feedback import Oracle as Oracle
 from sandbox.policies.files import FromFile as FromFile
 from sandbox.policies.presence import All as All
 from sandbox.policies.presence import FarField as FarField
@@ -35,4 +37,5 @@ from sandbox.policies.request import reach_of as reach_of
 from sandbox.policies.spec import parse as parse
 from sandbox.policies.tiles import FourTiles as FourTiles
 from sandbox.policies.tiles import Tiles as Tiles
+from sandbox.policies.traffic import Lookout as Lookout
 from sandbox.policies.view import View as View

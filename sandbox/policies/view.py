@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sandbox.errors import InputError
+from sandbox.policies.traffic import Gauge, Lookout, Terms, Traffic
 from sandbox.scene.camera import Camera
 from sandbox.scene.checks import freeze
 
@@ -88,6 +89,7 @@ class View:
     time: float  # seconds
     budget_bytes: float  # inf when there is no budget
     _catalog: Catalog
+    _gauge: Gauge | None
     _tagged: dict[str, np.ndarray]
 
     def __init__(
@@ -101,6 +103,7 @@ class View:
         frame: int = 0,
         time: float = 0.0,
         budget_bytes: float | None = None,
+        gauge: Gauge | None = None,
     ) -> None:
         vars(self).update(
             instances=freeze(np.array(instances, np.int64)),
@@ -112,6 +115,7 @@ class View:
             time=time,
             budget_bytes=math.inf if budget_bytes is None else budget_bytes,
             _catalog=catalog,
+            _gauge=gauge,
             _tagged={},
         )
 
@@ -130,7 +134,7 @@ class View:
     def subset(self, rows: np.ndarray) -> "View":
         """The same frame with fewer instances, chosen by a mask or by ascending row numbers."""
         frame = (self.camera, self.size, self.velocity, self.frame, self.time, self.budget_bytes)
-        return View(self._catalog, self.instances[rows], self.current[rows], *frame)
+        return View(self._catalog, self.instances[rows], self.current[rows], *frame, self._gauge)
 
     @_field
     def eye(self) -> np.ndarray:
@@ -273,6 +277,37 @@ class View:
     def screen_error(self) -> np.ndarray:
         """(n, L) in pixels at `distance`, for each level; inside the bounds any error is huge."""
         return self.error * (self.focal_length / np.maximum(self.distance, _TINY))[:, None]
+
+    @_field
+    def hits(self) -> np.ndarray:
+        """The recent share of GI rays' first hits. Only what is resident can be hit."""
+        return self.traffic().hits.take(self.instances)
+
+    @_field
+    def light(self) -> np.ndarray:
+        """The recent share of the bounced light, by the instance that sent it to the visible surface."""
+        return self.traffic().light.take(self.instances)
+
+    def traffic(self, lookout: Lookout | None = None) -> Traffic:
+        """All that is gathered, for all of the scene's instances."""
+        if not isinstance(lookout, Lookout | None):
+            raise InputError(f"expected a Lookout, not {type(lookout).__name__}")
+        return self._streamed.traffic(lookout or Lookout())
+
+    @property
+    def terms(self) -> Terms:
+        return self._streamed.terms(self.instances)
+
+    @property
+    def memory(self) -> dict[Any, Any]:
+        """For a policy's own use from frame to frame. Each streamer has its own."""
+        return self._streamed.memory
+
+    @property
+    def _streamed(self) -> Gauge:
+        if self._gauge is None:
+            raise InputError("only a streamer's view has feedback, terms and a memory")
+        return self._gauge
 
     def _by_level(self, table: np.ndarray) -> np.ndarray:
         """Each level's column is contiguous, as policies work through the few levels one by one."""

@@ -121,6 +121,10 @@ class Residents:
             rows = self._device_transforms.read(3 * pieces[0], 3 * (pieces[-1] + 1 - pieces[0]))
             self._transforms[pieces] = rows.reshape(-1, 3, 4)[pieces - pieces[0]]
 
+    def holdings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What to give `hold` to come back to this."""
+        return np.arange(len(self.held)), self.held.copy(), self._blends.copy()
+
     def changes(self, pieces: np.ndarray, held: np.ndarray, blends: np.ndarray) -> tuple[np.ndarray, bool]:
         """Which of these rows `hold` would change, and whether rays would meet anything else then."""
         differs, reblended = held != self.held[pieces], blends != self._blends[pieces]

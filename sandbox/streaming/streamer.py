@@ -20,9 +20,12 @@ from sandbox.policies.spec import parse
 from sandbox.policies.view import View
 from sandbox.scene import checks
 from sandbox.scene.camera import Camera
+from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.budget import FIRST
 from sandbox.streaming.catalog import Catalog
+from sandbox.streaming.gauge import Gauge
+from sandbox.streaming.illumination import Illumination
 from sandbox.streaming.nearby import Nearby
 from sandbox.streaming.planner import Plan, Planner
 from sandbox.streaming.raycaster import RayCaster
@@ -30,6 +33,8 @@ from sandbox.streaming.record import Record
 from sandbox.streaming.refits import Refreshed
 from sandbox.streaming.residents import Residents
 from sandbox.streaming.settings import Streaming
+
+_WARM_UP = 6  # rounds, in a frame that settles
 
 
 @dataclass
@@ -47,6 +52,7 @@ class Streamer:
     """Keeps the BVH that a policy asks for. Further keywords are the fields of `Streaming`.
 
     Pieces are what is streamed. `source` gives each one's instance in the scene; `tags` are name patterns.
+    `lighting` is what feedback is gathered under, if the policy asks for that.
     """
 
     def __init__(
@@ -55,12 +61,16 @@ class Streamer:
         policy: AnyPolicy | str = "all",
         *,
         tags: Mapping[str, str] | None = None,
+        lighting: Lighting | None = None,
         backend: str = "auto",
         **settings: Any,
     ) -> None:
         checked_scene(scene)
         self.policy = parse(policy)
         self.settings = Streaming.of(defaults_of(self.policy) | settings)
+        if not isinstance(lighting, Lighting | None):
+            raise InputError(f"expected a Lighting, not {type(lighting).__name__}")
+        self.illumination = Illumination(lighting or Lighting())
         use_backend(backend)
         self.catalog = Catalog(scene, self.settings.tile_size, self.settings.piece_triangles, tags)
         _check_whole_meshes(self.catalog.pieces.scene, self.settings.build_triangles)
@@ -79,6 +89,7 @@ class Streamer:
         self._residents = Residents(self.catalog.device, self.settings.budget_bytes, self.settings.tile_size)
         self._nearby = Nearby(self.catalog.bounds, self._residents.tiles)
         self._planner = Planner(self.catalog, self._residents, self.settings)
+        self._gauge = Gauge(self._residents)
         self._near = self._in_view = np.empty(0, int)
         self._edited = self.catalog.edited
         self._lagging, self._credit = np.zeros(len(self.source), bool), np.zeros(len(self.source))
@@ -177,8 +188,7 @@ class Streamer:
                 self._lagging[posed] = True
                 residents.refitter.posed()
             lap("pose")
-        view = self._view(camera, size, time)
-        request = ask(self.policy, view)
+        view, request = self._ask(camera, size, time, settle)
         lap("policy")
         due = self._catch_up(view.instances, request, settle)
         plan = self._planner(view, self.catalog.permitted(request, view.instances), settle)
@@ -238,6 +248,24 @@ class Streamer:
             seconds=seconds,
         )
 
+    def _ask(self, camera: Camera, size: tuple[int, int], time: float, settle: bool) -> tuple[View, Request]:
+        """Feedback comes from what is resident, so to settle, a policy that reads it is served in rounds."""
+        residents, before = self.residents, None
+        for rounds_left in reversed(range(_WARM_UP)):
+            self._gauge.begin(camera, size, settle, self.illumination)
+            view = self._view(camera, size, time)
+            request = ask(self.policy, view)
+            if not (settle and self._gauge.was_read and rounds_left):
+                break
+            before = before or (residents.holdings(), self._lagging.copy())
+            self._catch_up(view.instances, request, True)
+            plan = self._planner(view, self.catalog.permitted(request, view.instances), True)
+            residents.hold(plan.pieces, plan.held, plan.blends)
+        if before:  # so that the frame's record counts all that it ends with
+            residents.hold(*before[0])
+            self._lagging = before[1]
+        return view, request
+
     def _view(self, camera: Camera, size: tuple[int, int], time: float) -> View:
         """Of what is within the policy's reach, what is resident, and what has been moved."""
         nearby, held, y = self._nearby, self.residents.held, camera.eye[1]
@@ -256,7 +284,9 @@ class Streamer:
         fps, budget = self.settings.fps, self.settings.budget_bytes
         velocity = np.zeros(3) if self._eye is None else (camera.eye - self._eye) * fps
         current = self._levels_of(held[:, FIRST][pieces])
-        return View(self.catalog, pieces, current, camera, size, velocity, self.frame, time, budget)
+        return View(
+            self.catalog, pieces, current, camera, size, velocity, self.frame, time, budget, self._gauge
+        )
 
     def _catch_up(self, pieces: np.ndarray, request: Request, settle: bool) -> np.ndarray:
         """Bring moved pieces' places up to date, each on its share of frames. Gives those that are due."""

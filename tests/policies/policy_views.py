@@ -7,6 +7,7 @@ from sandbox.policies import ABSENT, View, ask
 from sandbox.policies.view import LodTable
 
 SIZE = (200, 100)
+STREAMED = {"feedback", "oracle"}  # need a streamer's view
 
 
 class Boxes:

@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from policy_views import Boxes, ahead, cubes, levels, random_view, view_of
+from policy_views import STREAMED, Boxes, ahead, cubes, levels, random_view, view_of
 
 from sandbox import InputError, policies
 from sandbox.policies import ABSENT, COARSEST, ask, defaults_of, parse
@@ -55,13 +55,13 @@ def test_pieces_cut_on_tile_edges_belong_to_one_tile():
     assert levels(policies.Tiles(radius=0), view) == [A, 0, A, 0, A]
 
 
-@pytest.mark.parametrize("spec", sorted(set(NAMES) - {"random", "linger"}))
+@pytest.mark.parametrize("spec", sorted(set(NAMES) - STREAMED - {"random", "linger"}))
 def test_a_wide_hall_around_the_player_is_present(spec):
     view = view_of(Boxes([(-10, -1, -5000), (9000, 9, 10)]))
     assert levels(parse(spec), view) == [{"coarsest": C, "far_field": C, "level": 1}.get(spec, 0)]
 
 
-@pytest.mark.parametrize("spec", sorted(NAMES))
+@pytest.mark.parametrize("spec", sorted(set(NAMES) - STREAMED))
 def test_chains_are_made_only_for_policies_that_read_them(spec):
     catalog, view = random_view(1)
     assert len(levels(parse(spec), view)) == len(view)

@@ -3,7 +3,7 @@ import random
 
 import numpy as np
 import pytest
-from policy_views import ahead, cubes, levels, random_view, view_of
+from policy_views import STREAMED, ahead, cubes, levels, random_view, view_of
 
 from sandbox import InputError
 from sandbox.policies import (
@@ -44,7 +44,7 @@ def nearby(view):
 
 
 nearby.reach = 100
-PARTS = [*map(parse, BOUNDED + sorted(NAMES)), Capped((5, 20)), larger_half, nearby]
+PARTS = [*map(parse, BOUNDED + sorted(set(NAMES) - STREAMED)), Capped((5, 20)), larger_half, nearby]
 
 
 def random_policy(rng, depth):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from policy_views import ahead, levels, view_of
+from policy_views import STREAMED, ahead, levels, view_of
 
 from sandbox import InputError, policies
 from sandbox.policies import All, Coarsest, Radius, Tiles, base, defaults_of, parse, reach_of
@@ -41,7 +41,8 @@ def test_a_spec_gives_its_policy(spec, policy):
 def test_every_built_in_is_exported_documented_and_can_be_rebuilt(name):
     policy = parse(name)
     assert eval(repr(policy), {**vars(policies), "inf": math.inf}) == policy
-    assert levels(policy, VIEW) == levels(pickle.loads(pickle.dumps(policy)), VIEW)
+    copy = pickle.loads(pickle.dumps(policy))
+    assert copy == policy if name in STREAMED else levels(policy, VIEW) == levels(copy, VIEW)
     assert re.search(rf"^\| `{name}[:`]", MANUAL.read_text(encoding="utf-8"), re.MULTILINE)
 
 

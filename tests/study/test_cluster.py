@@ -47,7 +47,7 @@ def frail(view):
 
 
 def test_with_a_worker_killed_the_figures_are_those_of_one_process(client, tmp_path, monkeypatch):
-    policies = {"mine": as_in_a_notebook(), "radius": "radius:12", "frail": frail}
+    policies = {"mine": as_in_a_notebook(), "radius": "radius:12", "frail": frail, "fed": "feedback:0.004"}
     options = {"frames": 40, "latency": 1, "hysteresis": 3}
     before, add, counts = client.run(os.getpid), Store.add, []
 

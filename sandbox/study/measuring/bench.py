@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.levels import NO_SHAPE, Residency
+from kernels.core.levels import NO_SHAPE
 from kernels.lighting.film import mean_light
 from kernels.metrics.flip import Flip
 from kernels.metrics.meter import Meter, Resident, Scenery
-from kernels.metrics.trails import Owners
 from kernels.post.tonemap import tone_map
 from kernels.runtime import ti
 from sandbox.device.scene import DeviceScene
@@ -23,6 +22,7 @@ from sandbox.frames.shot import Passes
 from sandbox.policies import All
 from sandbox.streaming.budget import FIRST, SECOND
 from sandbox.streaming.resident import all_resident, release_resident
+from sandbox.streaming.scout import owners_of
 from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
 from sandbox.study.keeping.rows import BLAME
@@ -77,7 +77,7 @@ class Bench:
         )
         world = animated.residents.world if animated else all_resident(scene).world
         self._residency = world.residency
-        everything = Resident(world, _owners(scene, world.residency), True, False)
+        everything = Resident(world, owners_of(scene, world.residency), True, False)
         self.light = self.meter.trace_reference(scenery, everything)
         self._denoise, stops = settings.denoise, settings.exposure
         image = self._radiance("reference")
@@ -128,13 +128,5 @@ class Bench:
         full = shapes.for_rays(linked) if shapes.restricts_rays else shapes.of_instance[linked]
         is_subset = (held[:, FIRST] == full).all() and (held[:, SECOND] == NO_SHAPE).all()
         lacks_emitters = not residents.is_linked(scene.glowing_instances).all()
-        owners = _owners(scene, self._residency)
+        owners = owners_of(scene, self._residency)
         return Resident(residents.world, owners, is_subset and not streamer.is_behind, lacks_emitters)
-
-
-def _owners(scene: DeviceScene, reference: Residency) -> Owners:
-    shapes, arrays = scene.shapes, scene.derived.get("owners")
-    if arrays is None or arrays[0].length != len(shapes.meshes):
-        arrays = Array.of(shapes.first_triangles, np.int32), Array.of(shapes.owners, np.int32)
-        scene.derived["owners"] = arrays
-    return Owners(len(shapes.meshes), len(shapes.chains), arrays[0], arrays[1], reference)

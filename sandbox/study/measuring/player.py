@@ -12,6 +12,7 @@ import numpy as np
 
 from kernels.runtime import ti
 from sandbox.errors import InputError
+from sandbox.streaming.illumination import Illumination
 from sandbox.streaming.streamer import Streamer
 from sandbox.study.plan import Plan, Run
 
@@ -36,6 +37,7 @@ class Player:
         with self._blamed():
             policy = pickle.loads(run.pickled)
             self.streamer = Streamer(plan.scene, policy, tags=plan.tags, **asdict(run.streaming))
+        self.streamer.illumination = Illumination(plan.lighting, run.settings.ray_length, run.settings.miss)
         self._waits = np.zeros(len(self.streamer.source), int)  # frames that each piece has waited so far
         self._waiting = np.empty(0, int)
         self._decided: tuple[bool, bool] | RunFailed | None = None
