@@ -16,6 +16,7 @@ from sandbox.errors import InputError, encodable
 from sandbox.frames.picture import Image
 from sandbox.frames.renderer import Renderer
 from sandbox.frames.settings import Settings
+from sandbox.inspector.plate import Plate
 from sandbox.policies.parameters import Check, one_of, positive
 from sandbox.policies.request import AnyPolicy
 from sandbox.scene import checks
@@ -24,7 +25,8 @@ from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
 from sandbox.streaming.record import Record
 from sandbox.viewer.chart import Chart
-from sandbox.viewer.engine import Engine, Moment
+from sandbox.viewer.darkroom import Darkroom
+from sandbox.viewer.engine import Engine, Moment, is_recipe
 from sandbox.viewer.figures import LABELS, figures
 from sandbox.viewer.menu import Menu
 from sandbox.viewer.pilot import Pilot
@@ -77,13 +79,11 @@ class LiveView:
         **settings: Any,
     ) -> None:
         self.on_change: Callable[[], None] = lambda: None  # for a front end that sleeps
-        self.name, self.is_animated, extent = (
-            encodable(scene.name),
-            bool(scene.animation),
-            math.dist(*scene.bounds),
-        )
+        self.name, extent = encodable(scene.name), math.dist(*scene.bounds)
+        # A recipe may have effects that move.
+        self.is_animated = bool(scene.animation) or is_recipe(settings.get("frame", Settings.frame))
         self.menu = Menu(policies, extent) if policies else None
-        self.frozen, self.playing, self.show_map, self.channel = False, self.is_animated, True, PICTURE
+        self.frozen, self.playing, self.show_map, self.channel = False, bool(scene.animation), True, PICTURE
         self.size, self.time = settings.get("size", Settings.size), settings.get("time", Settings.time)
         self.figures, self.message = dict.fromkeys(LABELS, ""), ""
         self.error: BaseException | None = None  # what the message is about
@@ -96,7 +96,7 @@ class LiveView:
         self._clock, self._resolution = clock, Resolution(1 / fps)
         self._engine: Engine | None = None
         self._chart: Chart | None = None
-        self._stops: float | None = None
+        self._darkroom = Darkroom()
         self._moved_at: float | None = None  # when the last frame began, if it moved
         self._pointer: tuple[float, float] | None = None  # while it drags
 
@@ -155,6 +155,7 @@ class LiveView:
     def close(self) -> None:
         """Free the renderer, and let go of the scene."""
         self._new_renderer = self._engine = self._chart = self.error = None
+        self._darkroom = Darkroom()
         gc.collect()
         self.touch()
 
@@ -259,7 +260,7 @@ class LiveView:
         if self._engine is None:
             self.error, self.message = None, ""
             self._engine = Engine(
-                new_renderer(policy=self.policy), self._resolution, self._clock, self._stops
+                new_renderer(policy=self.policy), self._resolution, self._darkroom, self._clock
             )
         engine, moment = self._engine, Moment(self.camera, self.player, self.size, self.time, self.channel)
         if self._pointer or is_restarted:  # a hand is on the picture or on the slider
@@ -268,14 +269,18 @@ class LiveView:
             engine.advance(moment, step)
         if engine.failure and engine.failure is not self.error and self.menu:
             self._report(engine.failure, f"The policy {self.menu.name} failed, so what is resident stays")
-        self._stops, self.figures = engine.stops, figures(engine, self.camera, self.speed)
+        self.figures = figures(engine, self.camera, self.speed)
         self.picture, self.record, self.pixels = engine.image, engine.record, self._composed(engine)
 
     def _composed(self, engine: Engine) -> np.ndarray:
-        assert engine.image is not None
-        pixels, streamer = engine.image.pixels, engine.renderer.streamer
+        image, streamer = engine.image, engine.renderer.streamer
+        assert image is not None
+        pixels = image.bare if isinstance(image, Plate) else image.pixels
         if engine.size != self.size:
             pixels = np.asarray(PIL.Image.fromarray(pixels).resize(self.size, PIL.Image.Resampling.BILINEAR))
+        if isinstance(image, Plate):  # its legend is drawn at the full size, over the picture's foot
+            legend = Plate(pixels[:0], image.linear[:0], image.legend).pixels[: len(pixels) // 2]
+            pixels = np.vstack([pixels[: len(pixels) - len(legend)], legend])
         if not self.show_map or streamer is None:
             return pixels
         self._chart = self._chart or Chart(streamer)

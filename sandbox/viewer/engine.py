@@ -5,20 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
-from sandbox.frames.display import metered_exposure, show_channel, show_radiance
+from sandbox.errors import InputError
 from sandbox.frames.picture import Image, Picture
 from sandbox.frames.renderer import Renderer
+from sandbox.inspector import views
 from sandbox.policies import Linger
 from sandbox.scene.camera import Camera
 from sandbox.streaming.record import Record
-from sandbox.viewer.refinement import Refinement
+from sandbox.viewer.darkroom import NOISY, Darkroom
 from sandbox.viewer.resolution import Resolution, Size
-from sandbox.viewer.settings import PICTURE
+from sandbox.viewer.settings import INSPECTED
 
-_NOISY = (PICTURE, "direct", "indirect")  # the other channels are right at once
-_ADAPTATION = 0.4  # seconds, for the exposure to go most of the way
 _WAIT_FOR_BUILDS = 5.0  # seconds; small frames get through the streamer's queue sooner
 
 
@@ -34,19 +31,19 @@ class Moment:
 
 
 class Engine:
-    """The renderer's `spp` is the goal. `stops` is the exposure to adapt from."""
+    """The renderer's `spp` is the goal."""
 
     def __init__(
-        self, renderer: Renderer, resolution: Resolution, clock: Callable[[], float], stops: float | None
+        self, renderer: Renderer, resolution: Resolution, darkroom: Darkroom, clock: Callable[[], float]
     ) -> None:
-        self.renderer, self.goal, self.stops = renderer, renderer.settings.spp, stops
-        self._resolution, self._clock = resolution, clock
+        self.renderer, self.goal = renderer, renderer.settings.spp
+        self._resolution, self._darkroom, self._clock = resolution, darkroom, clock
         self.moment: Moment | None = None
         self.image: Image | None = None
         self.record: Record | None = None
         self.failure: BaseException | None = None  # the policy's
         self.samples, self.seconds = 0, 0.0  # of the still picture, and of the last frame
-        self._refinement, self._batch, self._stirred = Refinement(), 1, -math.inf
+        self._batch, self._stirred = 1, -math.inf
         self._unsettled = 0  # frames in which the streamer may yet change something by itself
 
     @property
@@ -57,8 +54,8 @@ class Engine:
     def is_finished(self) -> bool:
         if self.moment is None or self.size != self.moment.size or self._unsettled:
             return False
-        enough = self.samples >= self.goal and not self._refinement.is_fading
-        return enough if self.moment.channel in _NOISY else self.samples > 0
+        enough = self.samples >= self.goal and not self._darkroom.refinement.is_fading
+        return enough if self.moment.channel in NOISY else self.samples > 0
 
     def stir(self) -> None:
         """Something is about to move, so frames grow no larger."""
@@ -68,21 +65,26 @@ class Engine:
         """Render a frame, `elapsed` seconds of play after the last."""
         began, before, moves = self._clock(), self.moment, moment != self.moment
         size = self._resolution.moving(moment.size) if moves else self._still_size(moment.size)
+        darkroom = self._darkroom
         if moves or size != self.size:
-            self._refinement, self._batch, self.samples = Refinement(), 1, 0
+            self._batch, self.samples = 1, 0
+            darkroom.clear()
         if size != self.size:
             self.renderer.resize(size)
         batch = min(self._batch, max(self.goal - self.samples, 1))
         picture = self._render(moment, batch, elapsed)
-        if self._clock() - began < self._resolution.budget / 2:
+        # A recipe's passes may gather over frames, and need not take more samples when asked to.
+        if self._clock() - began < self._resolution.budget / 2 and not is_recipe(picture.settings.frame):
             self._batch = min(2 * self._batch, self.goal)
         self.moment, self.record = moment, picture.record
-        if self._streamed(before) and self.samples and self.image:
-            self._refinement = Refinement(self.image.linear)
-        linear = picture.linear if moment.channel == PICTURE else picture.channel(moment.channel).linear
-        if not moves:
-            linear = self._refined(picture, moment.channel, linear, batch)
-        self._show(picture, moment.channel, linear, max(elapsed, self.seconds))
+        if self._streamed(before):
+            darkroom.fade()
+        if moment.channel in INSPECTED:
+            self.samples, self.image = int(not moves), self._inspected(moment)
+        else:
+            darkroom.add(picture, moment.channel, not moves)
+            self.samples = darkroom.refinement.samples if moment.channel in NOISY else int(not moves)
+            self.image = darkroom.image(math.inf if self.is_finished else max(elapsed, self.seconds))
         self.seconds = self._clock() - began
         if moves and before:
             self.stir()
@@ -124,25 +126,21 @@ class Engine:
         self._unsettled = max(self._unsettled - 1, 0)
         return changed
 
-    def _refined(self, picture: Picture, channel: str, linear: np.ndarray, samples: int) -> np.ndarray:
-        if channel not in _NOISY:
-            self.samples = samples
-            return linear
-        raw = None
-        if channel == PICTURE and picture.settings.denoise and picture.settings.frame == "hybrid":
-            raw = picture.channel("direct").linear + picture.channel("indirect").linear
-        linear = self._refinement.add(linear, samples, raw)
-        self.samples = self._refinement.samples
-        return linear
-
-    def _show(self, picture: Picture, channel: str, linear: np.ndarray, elapsed: float) -> None:
-        metered = channel == PICTURE and picture.settings.exposure is None
-        stops = metered_exposure(linear) if metered else picture.exposure
-        if self.stops is not None and not self.is_finished:
-            stops += (self.stops - stops) * math.exp(-elapsed / _ADAPTATION)
-        show = (
-            partial(show_radiance, stops=stops)
-            if channel == PICTURE
-            else partial(show_channel, channel, stops)
+    def _inspected(self, moment: Moment) -> Image:
+        streamer = self.renderer.streamer
+        if streamer is None:
+            raise InputError(
+                f"the channel {moment.channel} shows a streamer, and the reference frame has none"
+            )
+        return views.view(
+            streamer,
+            moment.camera,
+            moment.channel,
+            self.size,
+            player=None if moment.player == moment.camera else moment.player,
+            raster_error=self.renderer.settings.raster_error,
         )
-        self.image, self.stops = Image(linear, show), stops
+
+
+def is_recipe(frame: object) -> bool:
+    return frame not in ("hybrid", "reference")

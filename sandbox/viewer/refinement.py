@@ -18,6 +18,7 @@ class Refinement:
 
     def __init__(self, before: np.ndarray | None = None) -> None:
         self.samples, self._frames, self._before = 0, 0, before
+        self.mean: np.ndarray | None = None
         # Sums, weighted by samples: of the frames, of what the denoiser took from them, and of its square.
         self._shown: np.ndarray | float = 0.0
         self._removed: np.ndarray | float = 0.0
@@ -30,9 +31,10 @@ class Refinement:
         mean = self._shown / self.samples
         if raw is not None:
             mean += self._detail(raw - shown, samples)
-        if self._before is not None and self.samples < _FADE:
+        if self.is_fading:
             mean += (self._before - mean) * (1 - self.samples / _FADE)
-        return np.maximum(mean, 0)
+        self.mean = np.maximum(mean, 0)
+        return self.mean
 
     @property
     def is_fading(self) -> bool:

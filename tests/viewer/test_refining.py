@@ -5,9 +5,10 @@ import pytest
 from view_scenes import ROOT, START, finish, opened, street, wound
 
 import sandbox
-from sandbox import Camera, Lighting
+from sandbox import Camera, Lighting, passes
+from sandbox.inspector import views
 from sandbox.viewer.refinement import Refinement
-from sandbox.viewer.settings import CHANNELS
+from sandbox.viewer.settings import CHANNELS, INSPECTED
 
 SMALL = {"size": (64, 36), "bounces": 1, "lighting": Lighting()}
 
@@ -38,6 +39,18 @@ def test_the_renderers_settings_are_passed_on(monkeypatch, own):
     assert distance(view.picture.linear, truth.linear) < 0.02
 
 
+def test_a_recipe_is_run_once_a_sample_and_shown_in_its_own_way(monkeypatch):
+    def blinking(shot):
+        level = np.full((shot.size[1], shot.size[0], 3), shot.number % 2)
+        return passes.Buffer.of(1.0 + 2 * level), passes.Buffer.of(0.2 + 0.4 * level)
+
+    view = finish(opened(wound(monkeypatch), frame=blinking, spp=10))
+    assert view.picture.linear == pytest.approx(2) and (view.picture.pixels == 102).all()
+    view.press("p")
+    view.frame()
+    assert view.time > 0
+
+
 def test_nothing_is_left_of_an_earlier_view(monkeypatch):
     view, camera = finish(opened(wound(monkeypatch), spp=64)), Camera((0, 6, -30), (3, 1, -25))
     view.camera = camera
@@ -60,13 +73,19 @@ def test_nothing_is_left_of_a_piece_that_lingered_and_went(monkeypatch):
     assert view.picture.linear[changed].mean() == pytest.approx(truth.linear[changed].mean(), rel=0.02)
 
 
-def test_c_steps_through_channels_that_are_those_of_trace(monkeypatch):
-    view, truth = opened(wound(monkeypatch), spp=128), sandbox.trace(street(), spp=128, **SMALL)
+def test_c_steps_through_channels_that_are_those_of_trace_and_the_inspector(monkeypatch):
+    view, truth = (
+        opened(wound(monkeypatch), spp=128, show_map=False),
+        sandbox.trace(street(), spp=128, **SMALL),
+    )
     for name in CHANNELS[1:]:
         view.press("c")
         assert view.channel == name and finish(view).pixels.shape == (36, 64, 3)
         if name in ("direct", "indirect"):
             assert view.picture.linear.mean() == pytest.approx(truth.channel(name).linear.mean(), rel=0.02)
+        elif name in INSPECTED:
+            plate = views.view(view.renderer.streamer, START, name, (64, 36))
+            assert (view.picture.pixels == plate.pixels).all() and (view.pixels[:18] == plate.bare[:18]).all()
         else:
             assert view.picture.linear == pytest.approx(truth.channel(name).linear, abs=1e-3)
     view.press("c")

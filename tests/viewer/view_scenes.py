@@ -48,6 +48,8 @@ def wound(monkeypatch, per_sample=0.0):
 
 def opened(clock, scene=None, **options):
     defaults = {"size": (64, 36), "spp": 4, "bounces": 1, "lighting": Lighting(), "speed": 6}
+    if options.get("frame") != "reference":
+        defaults["linger"] = 2  # a view does not rest before so many frames have passed
     return prepare(scene or street(), clock=clock, **defaults | options)
 
 
