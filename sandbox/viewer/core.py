@@ -268,7 +268,7 @@ class LiveView:
         if moment != engine.moment or not engine.is_finished:
             engine.advance(moment, step)
         if engine.failure and engine.failure is not self.error and self.menu:
-            self._report(engine.failure, f"The policy {self.menu.name} failed, so what is resident stays")
+            self._report(engine.failure, f"The policy {self.menu.name} failed, so streaming has stopped")
         self.figures = figures(engine, self.camera, self.speed)
         self.picture, self.record, self.pixels = engine.image, engine.record, self._composed(engine)
 

@@ -52,7 +52,9 @@ class Engine:
 
     @property
     def is_finished(self) -> bool:
-        if self.moment is None or self.size != self.moment.size or self._unsettled:
+        if self.moment is None or self._unsettled:
+            return False
+        if self.size not in (self.moment.size, self._resolution.still(self.moment.size, self.size, math.inf)):
             return False
         enough = self.samples >= self.goal and not self._darkroom.refinement.is_fading
         return enough if self.moment.channel in NOISY else self.samples > 0

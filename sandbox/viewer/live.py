@@ -89,10 +89,12 @@ def prepare(
         status.stage("making the first frame")
         live = kind(scene, camera, lighting, policies, fps=fps, **own, **settings)
         live.channel, live.speed, live.show_map = channel, speed or live.speed, show_map
-        for _ in range(3):  # a small frame, a full one, and one with a history, which has kernels to compile
+        for _ in range(4):  # the first ones compile kernels, and find out what size can be afforded
             live.frame()
             if live.renderer is None:
                 raise live.error
+            if live.renderer.settings.size == live.size:
+                break
     for note in notes:
         print(note)
     return live

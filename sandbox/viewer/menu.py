@@ -23,7 +23,7 @@ class Menu:
 
     def __init__(self, given: dict[str, AnyPolicy], scene_size: float) -> None:
         self._entries: dict[str, Any] = dict(given)
-        self._entries |= {name: name for name in NAMES if name not in given and name not in _HELPERS}
+        self._entries |= {name: name for name in sorted(NAMES) if name not in given and name not in _HELPERS}
         powers = range(math.floor(math.log10(scene_size)) - 3, math.ceil(math.log10(scene_size)) + 1)
         stops = [float(f"{stop}e{power}") for power in powers for stop in _STOPS]
         self._stops = {stop for stop in stops if scene_size / 300 <= stop <= scene_size * 1.3}

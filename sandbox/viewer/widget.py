@@ -145,6 +145,8 @@ class _Panel:
             self._obey("size", (round(event["width"]), round(event["height"])))
         elif kind == "hide" or (kind == "pointer_leave" and not self._has_dragged):
             live.release_keys()  # the page does not say when the picture loses the keyboard
+        elif kind == "show":  # a page that was reloaded will never confirm the frames that were on their way
+            self._ready()
         elif kind == "close":
             live.close()
 

@@ -60,6 +60,13 @@ def lab(folder, cells):
 
 def run_cell(page, number):
     cell = page.locator(".jp-CodeCell").nth(number)
-    cell.locator(".cm-content").click()
-    page.keyboard.press("Control+Enter")
-    return cell
+    prompt = cell.locator(".jp-InputPrompt")
+    before = prompt.inner_text()
+    for _ in range(20):  # JupyterLab drops the key if it is not quite ready
+        cell.locator(".cm-content").click()
+        page.keyboard.press("Control+Enter")
+        for _ in range(30):
+            if prompt.inner_text() != before:
+                return cell
+            page.wait_for_timeout(100)
+    raise AssertionError("the cell did not run")

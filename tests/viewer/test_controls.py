@@ -39,7 +39,7 @@ def test_the_policy_sees_one_size_and_keeps_its_streamer_while_frames_change_siz
         return np.where(view.pixels > 50, 0, ABSENT)
 
     seen, sizes = [], set()
-    view = opened(wound(monkeypatch, 2e-5), policy=large, size=(320, 180), spp=1, bounces=0, linger=0)
+    view = opened(wound(monkeypatch, 1e-5), policy=large, size=(320, 180), spp=1, bounces=0, linger=0)
     streamer, expected = view.renderer.streamer, settled(large, size=(320, 180))
     view.camera = Camera(START.eye, (1, 1.5, -10))
     while view.is_busy:

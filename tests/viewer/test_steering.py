@@ -127,8 +127,26 @@ def test_the_size_has_its_limits(cost, size):
     assert now == size
 
 
+@pytest.mark.parametrize(
+    ("fixed", "cost", "least", "longest"),
+    [(0, 1e-7, 1600, 0.8), (0.02, 2e-6, 550, 1), (0, 2e-5, 190, 1), (1.5, 2e-6, 1000, 6)],
+)
+def test_a_still_frame_is_as_large_as_it_can_be_without_keeping_a_key_waiting(fixed, cost, least, longest):
+    resolution, full, idle, sizes = Resolution(0.08), (1600, 900), 0, set()
+    for _ in range(20):
+        size = resolution.moving(full)
+        resolution.took(fixed + cost * math.prod(size), size, full)
+    while idle < 100:
+        sizes.add(size := resolution.still(full, size, idle))
+        seconds = fixed + cost * math.prod(size)
+        assert seconds < min(max(0.26 * idle, fixed + 0.2), longest)
+        resolution.took(seconds, size, full)
+        idle += seconds
+    assert size[0] >= least and len(sizes) <= 6
+
+
 def test_frames_grow_while_still_and_shrink_at_the_first_key(monkeypatch):
-    clock = wound(monkeypatch, 9e-6)
+    clock = wound(monkeypatch, 8e-6)
     view, widths = opened(clock, size=(400, 224), spp=2, bounces=0, denoise=False, linger=0), []
     assert view.picture.linear.shape == (224, 400, 3)
     view.press("w")

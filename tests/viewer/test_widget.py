@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ def near(view, radius=8):
     return np.where(view.distance <= radius, 0, sandbox.ABSENT)
 threads, earlier = set(), globals().get("view") and weakref.ref(view.renderer)
 view = sandbox.view(view_scenes.street(), policy=[near, fragile], lighting=sandbox.Lighting(),
-                    size=(320, 180), spp=2, bounces=1, linger=0, speed=20)
+                    size=(320, 180), spp=2, bounces=1, linger=0, speed=20, fps=2)
 view"""
 CELLS = [
     OPEN,
@@ -51,6 +52,12 @@ def test_walking_through_a_scene_in_jupyterlab(page):
         shot = np.array(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"))
         return shot[-30:-10, 150:170].mean(axis=(0, 1))
 
+    def until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, cell.inner_text()
+            page.wait_for_timeout(50)
+
     def eye():
         text = cell.get_by_text("m/s").inner_text()
         return [float(word) for word in text.split(",")[0].split()[1:]]
@@ -66,8 +73,7 @@ def test_walking_through_a_scene_in_jupyterlab(page):
     picture.click()
     page.keyboard.press("f")
     page.keyboard.down("s")
-    while eye()[2] < 20:
-        page.wait_for_timeout(50)
+    until(lambda: eye()[2] > 20)
     page.keyboard.up("s")
     shows("finished")
     shows("3 of 11 pieces")
@@ -87,8 +93,7 @@ def test_walking_through_a_scene_in_jupyterlab(page):
     page.mouse.up()
 
     cell.get_by_label("Channel").select_option("normal")
-    while np.abs(colour_of_the_ground() - (128, 255, 128)).max() > 6:
-        page.wait_for_timeout(50)
+    until(lambda: np.abs(colour_of_the_ground() - (128, 255, 128)).max() < 6)
     cell.locator(".noUi-handle").drag_to(cell.get_by_text("Radius", exact=True))
     shows(" 0 of 11 pieces")
     asked = run_cell(page, 1)
