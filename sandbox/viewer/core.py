@@ -185,7 +185,7 @@ class LiveView:
         """Keys have the web's names, such as `w`, `Shift` and `ArrowUp`."""
         key = key.lower()
         if is_repeat:
-            self._pilot.press(key)
+            self._pilot.press(key, is_repeat)
         elif key in _SWITCHES:
             setattr(self, _SWITCHES[key], not getattr(self, _SWITCHES[key]))
         elif key in _FOCUS_KEYS:

@@ -38,9 +38,10 @@ class Pilot:
     def holds(self, key: str) -> bool:
         return key in self._held
 
-    def press(self, key: str) -> None:
+    def press(self, key: str, is_repeat: bool = False) -> None:
         self._held.add(key)
-        self._pressed.add(key)
+        if not is_repeat:
+            self._pressed.add(key)
 
     def release(self, key: str) -> None:
         self._held.discard(key)

@@ -85,6 +85,9 @@ def test_a_tap_between_two_frames_is_one_step_however_long_the_rest_was(monkeypa
     view.press("w")
     view.release("w")
     assert finish(view).camera.eye == pytest.approx((0, 1.5, -0.5))
+    view.press("w", is_repeat=True)
+    view.release("w")
+    assert finish(view).camera.eye == pytest.approx((0, 1.5, -0.5))
     view.press("r")
     assert finish(view).camera == START
 
