@@ -11,7 +11,7 @@ import numpy as np
 from kernels.arrays import Array
 from kernels.core.lanes import element
 from kernels.launch import func
-from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec3
+from kernels.runtime import FAR, Static, Vec3, Wide, ti, vec2, vec3
 
 
 @dataclass
@@ -47,6 +47,7 @@ class Views:
     right: int  # the furthest that any reaches
     bottom: int
     tallest: int
+    most_error: float = 0.0
 
     @classmethod
     def of(cls, views: Sequence[View], corners: Sequence[tuple[int, int]]) -> "Views":
@@ -60,7 +61,15 @@ class Views:
         rows = np.hstack([np.reshape(vectors, (-1, 21)), np.reshape(scalars, (-1, 5))])
         right, bottom = (boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=0).tolist()
         numbers, tallest = Array.of(np.ravel(rows)), int(boxes[:, 3].max(initial=0))
-        return cls(len(views), numbers, Array.of(boxes, np.int32), right, bottom, tallest)
+        return cls(
+            len(views),
+            numbers,
+            Array.of(boxes, np.int32),
+            right,
+            bottom,
+            tallest,
+            max((v.error for v in views), default=0.0),
+        )
 
 
 def view_at(views: Views, index: Wide) -> View:
@@ -96,13 +105,35 @@ def to_pixel(view: View, point: Vec3) -> Vec3:
 
 
 @func
-def pixel_ray(view: View, pixel: int) -> tuple[Vec3, Vec3]:
+def ray_through(view: View, x: int, y: int) -> tuple[Vec3, Vec3]:
     """In a view of either kind: its start, and its direction, a unit long along the view's axis."""
-    start, direction = view.projection.eye, pixel_direction(view, pixel)
+    start, direction = view.projection.eye, view.corner + x * view.step_x + y * view.step_y
     if view.orthographic:
-        start += pixel % view.width * view.step_x + pixel // view.width * view.step_y
-        direction = view.projection.forward
+        start, direction = start + x * view.step_x + y * view.step_y, view.projection.forward
     return start, direction
+
+
+@func
+def pixel_ray(view: View, pixel: int) -> tuple[Vec3, Vec3]:
+    y = pixel // view.width
+    return ray_through(view, pixel - y * view.width, y)
+
+
+@func
+def box_window(view: View, centre: Vec3, half: Vec3) -> tuple[Wide, Wide, float]:
+    """The first and last pixel that a box may cover, which hold if its least depth, the third, is above 0."""
+    p = view.projection
+    half += 1e-6 * (ti.abs(centre) + ti.abs(centre - p.eye) + half)
+    middle, low, high = project(p, centre), vec2(FAR), vec2(-FAR)
+    x, y, z = [project_direction(p, half * ti.Vector.unit(3, axis)) for axis in ti.static(range(3))]
+    for k in ti.static(range(8)):
+        corner = middle + (k % 2 * 2 - 1) * x + (k // 2 % 2 * 2 - 1) * y + (k // 4 * 2 - 1) * z
+        at = corner.xy * (1 / spread_at(view, ti.max(corner[2], 1e-15)))
+        low, high = ti.min(low, at), ti.max(high, at)
+    size = vec2(view.width, view.height)
+    first = ti.ceil(ti.min(ti.max(low - 0.02, 0.0), size), ti.i32)
+    last = ti.floor(ti.min(ti.max(high + 0.02, -1.0), size - 1), ti.i32)
+    return first, last, middle[2] - half.dot(ti.abs(p.forward))
 
 
 @func

@@ -1,6 +1,8 @@
 """Runs of consecutive triangles with a box each: what the rasteriser culls and hands out as work."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +28,9 @@ class DrawList:
     cluster_total: int  # over all draws
     levels: Levels
     reach: float  # about how far the eye may see
+
+    def __post_init__(self) -> None:
+        self.impostors: Callable[[], Any] | None = None  # gives those that LOD may use; kernels do not see it
 
 
 def cluster_counts(triangle_counts: np.ndarray) -> np.ndarray:

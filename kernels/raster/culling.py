@@ -8,15 +8,15 @@ from kernels.arrays import Array
 from kernels.core.geometry import BAKED, Geometry, to_world
 from kernels.core.lanes import last_not_above
 from kernels.core.levels import COARSER, FIRST_CLUSTER, FIRST_TRIANGLE, NO_SHAPE, TRIANGLES, Levels
-from kernels.core.materials import GLASS
 from kernels.core.view import View, spread_at
-from kernels.launch import func, kernel
+from kernels.launch import func
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
+from kernels.raster.impostors import Impostors, takes_impostor
 from kernels.raster.occlusion import Round, cluster_round, draw_rounds, is_hidden
+from kernels.raster.triangles import NOTHING
 from kernels.runtime import Vec3, ti
 
-# What a `Choice` may be `without`.
-NOTHING, ALL_GLASS, ALL_BUT_GLASS = -1, GLASS, 0
+_WORTH_AN_IMPOSTOR = 128  # triangles
 
 
 @dataclass
@@ -37,6 +37,8 @@ class Survivors:
     reserved: Array  # draws above bit 32, their clusters below
     clusters: Array  # a draw, and which of its clusters
     cluster_count: Array  # of this round, and of those before it
+    impostors: Array  # the draws that are taken as such
+    impostor_count: Array
 
     @classmethod
     def for_draws(cls, draws: DrawList) -> "Survivors":
@@ -46,6 +48,8 @@ class Survivors:
             Array(1, np.int64),
             Array(draws.cluster_total, np.int32, 2),
             Array(2, np.int32),
+            Array(draws.count, np.int32),
+            Array(1, np.int32),
         )
 
 
@@ -97,6 +101,27 @@ def shape_to_draw(draws: DrawList, view: View, choice: Choice, draw: int) -> int
 
 
 @func
+def is_impostor(draws: DrawList, impostors: Impostors, view: View, draw: int, shape: int) -> int:
+    """Whether an impostor is better than the shape that would be drawn."""
+    takes = 0
+    if ti.static(impostors.used):
+        source, centre, half = draws.sources[draw], draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+        if draws.levels.shapes[shape][TRIANGLES] > _WORTH_AN_IMPOSTOR:
+            p = view.projection
+            depth = (centre - p.eye).dot(p.forward) - half.dot(ti.abs(p.forward))
+            takes = takes_impostor(impostors, view, source[2], draws.levels.stretches[source[1]], depth)
+    return takes
+
+
+@func
+def note_shape(draws: DrawList, draw: int, shape: int) -> None:
+    """That its triangles' numbers are now this shape's."""
+    row, instance = draws.levels.shapes[shape], draws.sources[draw][0]
+    draws.sources[draw][3] = shape
+    draws.draws[draw] = ti.Vector([instance, row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
+
+
+@func
 def reserve(reserved: Array, triangles: int) -> tuple[int, int]:
     """A draw's place in a list, and its first cluster. They are taken in one step, so both ascend."""
     before = ti.atomic_add(reserved[0], (ti.i64(1) << 32) + (triangles + CLUSTER_SIZE - 1) // CLUSTER_SIZE)
@@ -112,33 +137,36 @@ def cluster_box(geometry: Geometry, draws: DrawList, instance: int, cluster: int
     return to_world(rows, instance, draws.cluster_boxes[2 * cluster]), half
 
 
-@kernel
-def cull(
-    geometry: Geometry, draws: DrawList, view: View, choice: Choice, turn: Round, survivors: Survivors
+@func
+def cull_draws(
+    draws: DrawList, view: View, choice: Choice, turn: Round, impostors: Impostors, survivors: Survivors
 ) -> None:
-    survivors.cluster_count[1] = ti.select(
-        turn.number, survivors.cluster_count[0] + survivors.cluster_count[1], 0
-    )
-    survivors.reserved[0], survivors.cluster_count[0] = 0, 0
+    before = survivors.cluster_count[0] + survivors.cluster_count[1]
+    survivors.cluster_count[0], survivors.cluster_count[1] = 0, ti.select(turn.number, before, 0)
+    survivors.reserved[0], survivors.impostor_count[0] = 0, 0
     for nth in range(ti.select(choice.listed, choice.count, draws.count)):
         draw, rounds = chosen_draw(choice, nth), ti.Vector([0, 0])
         shape = shape_to_draw(draws, view, choice, draw)
-        if ti.static(turn.culls):
-            if shape != NO_SHAPE:
+        if shape != NO_SHAPE:
+            taken, flat = 1, is_impostor(draws, impostors, view, draw, shape)
+            if ti.static(turn.culls):
                 centre, half = draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
                 rounds = draw_rounds(turn, draws, view, draw)
-                if not rounds[0] <= turn.number <= rounds[1] or is_hidden(turn, view, centre, half, 8):
-                    shape = NO_SHAPE
-        if shape != NO_SHAPE:
-            row, instance = draws.levels.shapes[shape], draws.sources[draw][0]
-            draws.sources[draw][3] = shape
-            draws.draws[draw] = ti.Vector([instance, row[FIRST_TRIANGLE], row[TRIANGLES], row[FIRST_CLUSTER]])
-            place, first = reserve(survivors.reserved, row[TRIANGLES])
-            survivors.draws[place], survivors.first_clusters[place] = (
-                ti.Vector([draw, rounds[0], rounds[1]]),
-                first,
-            )
+                taken = rounds[0] <= turn.number <= ti.select(flat, rounds[0], rounds[1])
+                if taken and turn.number > 0:
+                    taken = not is_hidden(turn, view, centre, half, 8)
+            if taken:
+                note_shape(draws, draw, ti.select(flat, draws.sources[draw][2], shape))
+                if flat:
+                    survivors.impostors[ti.atomic_add(survivors.impostor_count[0], 1)] = draw
+                else:
+                    place, first = reserve(survivors.reserved, draws.levels.shapes[shape][TRIANGLES])
+                    survivors.draws[place] = ti.Vector([draw, rounds[0], rounds[1]])
+                    survivors.first_clusters[place] = first
 
+
+@func
+def cull_clusters(geometry: Geometry, draws: DrawList, view: View, turn: Round, survivors: Survivors) -> None:
     for i in range(int(survivors.reserved[0])):
         place = last_not_above(survivors.first_clusters, int(survivors.reserved[0] >> 32), i)
         draw, earliest, latest = survivors.draws[place]
@@ -147,9 +175,9 @@ def cull(
         taken = in_frustum(view, centre, half)
         if ti.static(turn.culls):
             # Held to its draw's rounds, so that no rounding can leave it without one.
-            own = ti.min(
-                ti.max(cluster_round(turn, draws, view, draw, cluster, centre, half), earliest), latest
-            )
-            taken = taken and own == turn.number and not is_hidden(turn, view, centre, half, 4)
+            own = cluster_round(turn, draws, view, draw, cluster, centre, half)
+            taken &= ti.min(ti.max(own, earliest), latest) == turn.number
+            if taken and turn.number > 0:
+                taken = not is_hidden(turn, view, centre, half, 4)
         if taken:
             survivors.clusters[ti.atomic_add(survivors.cluster_count[0], 1)] = ti.Vector([draw, cluster])

@@ -13,7 +13,16 @@ from kernels.core.materials import Materials
 from kernels.core.view import Views, view_at
 from kernels.launch import func, long_kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
-from kernels.raster.culling import Choice, chosen_draw, cluster_box, in_frustum, reserve, shape_to_draw
+from kernels.raster.culling import (
+    Choice,
+    chosen_draw,
+    cluster_box,
+    in_frustum,
+    is_impostor,
+    reserve,
+    shape_to_draw,
+)
+from kernels.raster.impostors import Impostors, draw_impostor, impostor_lanes, impostors_within
 from kernels.raster.triangles import (
     TILES,
     Job,
@@ -39,14 +48,14 @@ class _Jobs:
     clears: int
     rows: Array  # the view, the instance or BAKED, and the shape
     first_clusters: Array
-    reserved: Array
+    reserved: Array  # as in `reserve`; then the count of impostors, whose views and draws end `rows`
 
 
 class DepthRasteriser:
     """Keep one: it holds its lists between draws, and serves any scene."""
 
     def __init__(self) -> None:
-        self._queue, self._all, self._reserved = Queue.empty(), Choice(), Array(1, np.int64)
+        self._queue, self._all, self._reserved = Queue.empty(), Choice(), Array(2, np.int64)
         self._rows, self._first_clusters = Array(0, np.int32, 3), Array(0, np.int32)
 
     def draw(
@@ -62,7 +71,8 @@ class DepthRasteriser:
     ) -> None:
         """Fill each view's rectangle of a one-channel atlas with the depth along its axis, or EMPTY.
 
-        Both faces of a surface are drawn, with alpha tests, at the level that the view's `error` allows.
+        Both faces of a surface are drawn, with alpha tests, at the level or as the impostor that
+        the view's `error` allows.
         Without `clear`, nearer depths that are there stay. It takes one launch for about 8 million pairs of
         a view and a draw.
         """
@@ -73,12 +83,13 @@ class DepthRasteriser:
         step = max(min(_MOST_JOBS // max(count, 1), 2**30 // draws.cluster_total, views.count), 1)
         if self._rows.length < step * count:
             self._rows, self._first_clusters = Array(step * count, np.int32, 3), Array(step * count, np.int32)
+        impostors = impostors_within(draws, views.most_error)
         bits = atlas.pixels.view(np.int32)
         target = Target(bits, atlas.width, True, self._queue, seed, choice.without, False, bits)
         for first in range(0, views.count, step):
             lists = self._rows, self._first_clusters, self._reserved
             jobs = _Jobs(first, min(step, views.count - first), count, clear, *lists)
-            _draw_depths(geometry, materials, draws, views, choice, jobs, target)
+            _draw_depths(geometry, materials, draws, views, choice, impostors, jobs, target)
 
 
 @func
@@ -95,10 +106,11 @@ def _draw_depths(
     draws: DrawList,
     views: Views,
     choice: Choice,
+    impostors: Impostors,
     jobs: _Jobs,
     target: Target,
 ) -> None:
-    jobs.reserved[0] = 0
+    jobs.reserved[0], jobs.reserved[1] = 0, 0
     empty_queue(target.queue)
     lanes = ti.static(device.pick(cpu=1, gpu=32))  # threads for each row
     for i in range(jobs.clears * jobs.views * views.tallest * lanes):
@@ -109,11 +121,23 @@ def _draw_depths(
 
     for i in range(jobs.views * jobs.draws):
         index, draw = jobs.first_view + i // jobs.draws, chosen_draw(choice, i % jobs.draws)
-        shape = shape_to_draw(draws, view_at(views, index), choice, draw)
-        if shape != NO_SHAPE:
+        view = view_at(views, index)
+        shape = shape_to_draw(draws, view, choice, draw)
+        if shape != NO_SHAPE and is_impostor(draws, impostors, view, draw, shape):
+            place = jobs.views * jobs.draws - 1 - int(ti.atomic_add(jobs.reserved[1], 1))
+            jobs.rows[place] = ti.Vector([index, draws.sources[draw][1], draw])
+        elif shape != NO_SHAPE:
             place, first = reserve(jobs.reserved, draws.levels.shapes[shape][TRIANGLES])
             jobs.rows[place] = ti.Vector([index, draws.sources[draw][0], shape])
             jobs.first_clusters[place] = first
+
+    if ti.static(impostors.used):
+        for i in range(int(jobs.reserved[1]) * impostor_lanes()):
+            place, lane = jobs.views * jobs.draws - 1 - i // impostor_lanes(), i % impostor_lanes()
+            view, job = view_at(views, jobs.rows[place][0]), _job(views, jobs, target, place)
+            draw = jobs.rows[place][2]
+            centre, half = draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+            draw_impostor(geometry, impostors, view, target, job, draws.sources[draw][2], centre, half, lane)
 
     # Many views' clusters might fit no list, so each is culled by the threads that would draw it.
     threads = ti.static(device.pick(cpu=1, gpu=CLUSTER_SIZE))

@@ -14,9 +14,10 @@ from kernels.launch import func, kernel, long_kernel
 from kernels.raster import packing
 from kernels.raster.clusters import DrawList
 from kernels.raster.culling import Choice
+from kernels.raster.impostors import Impostors
 from kernels.raster.motion import Past, shift_to_past
 from kernels.raster.occlusion import Sightings, note_sighting
-from kernels.raster.rasterise import Rasteriser, visible_triangle
+from kernels.raster.rasterise import Prepass, Rasteriser, visible_triangle
 from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
 
 # Where `unpack_channels` puts each one in a pixel's row.
@@ -68,12 +69,16 @@ class GBufferPass:
         choice: Choice | None = None,
         peel: bool = False,
         occlusion: bool | None = None,
+        impostors: Impostors | None = None,
+        prepass: Prepass | None = None,
     ) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter.
 
-        The last three are as for `Rasteriser.draw`. An orthographic view's motion is 0.
+        From `choice` on, they are as for `Rasteriser.draw`. An orthographic view's motion is 0.
         """
-        visibility = self._rasteriser.draw(*self.scene[:2], view, seed, choice, peel, occlusion)
+        visibility = self._rasteriser.draw(
+            *self.scene[:2], view, seed, choice, peel, occlusion, impostors, prepass
+        )
         gbuffer, past = self._gbuffer, past or self._still
         gbuffer.width, gbuffer.height, gbuffer.has_shifts = view.width, view.height, past.has_moved
         if past.has_moved and gbuffer.shifts.length == 0:

@@ -15,10 +15,10 @@ from kernels.arrays import Array
 from kernels.core.buffers import Buffer
 from kernels.core.filters import Pyramid, fill_pyramid
 from kernels.core.lanes import as_int, top_bit
-from kernels.core.view import View, project, project_direction, spread_at
+from kernels.core.view import View, box_window
 from kernels.launch import func
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
-from kernels.runtime import FAR, Static, Vec3, Wide, device, ti, vec2
+from kernels.runtime import Static, Vec3, Wide, device, ti
 
 _LEVELS = 6  # the coarsest texels are 64 pixels wide
 _SLABS, _GROWTH = 4, 3.0  # rounds by depth, and how many times as far each ends as the one before
@@ -130,20 +130,9 @@ def cluster_round(
 @func
 def is_hidden(turn: Round, view: View, centre: Vec3, half: Vec3, texels: int) -> int:
     """Whether nearer things cover every sample of a box. It reads up to about `texels` squared."""
-    p, hidden = view.projection, 0
-    half += 1e-6 * (ti.abs(centre) + ti.abs(centre - p.eye) + half)
-    middle = project(p, centre)
-    x, y, z = [project_direction(p, half * ti.Vector.unit(3, axis)) for axis in ti.static(range(3))]
-    front = middle[2] - half.dot(ti.abs(p.forward))
-    if turn.number > 0 and front > view.near:
-        low, high = vec2(FAR), vec2(-FAR)
-        for k in ti.static(range(8)):
-            corner = middle + (k % 2 * 2 - 1) * x + (k // 2 % 2 * 2 - 1) * y + (k // 4 * 2 - 1) * z
-            at = corner.xy * (1 / spread_at(view, corner[2]))
-            low, high = ti.min(low, at), ti.max(high, at)
-        size = vec2(view.width, view.height)
-        first = ti.ceil(ti.min(ti.max(low - 0.02, 0.0), size), ti.i32)
-        last = ti.floor(ti.min(ti.max(high + 0.02, -1.0), size - 1), ti.i32)
+    first, last, front = box_window(view, centre, half)
+    hidden = 0
+    if front > view.near:
         hidden = 1
         if (first <= last).all():
             level = ti.min(top_bit((last - first).max() // texels | 1), turn.farthest.levels - 1)

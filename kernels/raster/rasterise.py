@@ -1,5 +1,7 @@
 """The one rasteriser: for each pixel, the depth and number of the nearest triangle."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kernels.arrays import Array
@@ -7,10 +9,11 @@ from kernels.core.geometry import Geometry
 from kernels.core.lanes import last_not_above
 from kernels.core.materials import Materials
 from kernels.core.view import View
-from kernels.launch import func, long_kernel
+from kernels.launch import func, kernel, long_kernel
 from kernels.raster.clusters import CLUSTER_SIZE, DrawList
-from kernels.raster.culling import Choice, Survivors, cull
-from kernels.raster.occlusion import Rounds, culling_pays
+from kernels.raster.culling import Choice, Survivors, cull_clusters, cull_draws
+from kernels.raster.impostors import Impostors, draw_impostor, impostor_lanes, impostors_within
+from kernels.raster.occlusion import Round, Rounds, culling_pays
 from kernels.raster.triangles import (
     TILES,
     Job,
@@ -22,6 +25,8 @@ from kernels.raster.triangles import (
     queued_tile,
 )
 from kernels.runtime import Wide, device, ti
+
+Prepass = Callable[[View, Target], None]  # clears the visibility buffer, and draws into it
 
 
 class Rasteriser:
@@ -40,11 +45,14 @@ class Rasteriser:
         choice: Choice | None = None,
         peel: bool = False,
         occlusion: bool | None = None,
+        impostors: Impostors | None = None,
+        prepass: Prepass | None = None,
     ) -> Array:
         """The visibility buffer, good until the next draw. The seed decides what blended surfaces show.
 
         With `peel`, it holds the next layer behind that of the last draw, which was of the same view.
         `occlusion` culling changes no pixel. By default it is used where it is likely to pay.
+        Unless `impostors` are given, the scene's own are used within the view's error.
         """
         if view.width * view.height > self._words.length:
             raise ValueError("the view has more pixels than the rasteriser was made for")
@@ -53,11 +61,16 @@ class Rasteriser:
             self._words, self._front = spare, self._words
         choice = choice or self._all
         target = Target(self._words, view.width, False, self._queue, seed, choice.without, peel, self._front)
+        draws, survivors = self._draws, self._survivors
         if occlusion is None:
-            occlusion = culling_pays(self._draws) and not choice.listed
+            occlusion = culling_pays(draws) and (not choice.listed or 2 * choice.count > draws.count)
+        impostors = impostors or impostors_within(draws, view.error)
+        if prepass:
+            prepass(view, target)
         for turn in self.rounds.of(view, self._words, occlusion):
-            cull(geometry, self._draws, view, choice, turn, self._survivors)
-            _draw_clusters(geometry, materials, self._draws, view, self._survivors, turn.number == 0, target)
+            clears = turn.number == 0 and not prepass
+            _begin_round(geometry, draws, view, choice, turn, impostors, survivors, clears, target)
+            _draw_clusters(geometry, materials, draws, view, survivors, target)
         return self._words
 
     def drawn_clusters(self) -> int:
@@ -79,6 +92,33 @@ def _job(draws: DrawList, draw: int) -> Wide:
     return Job(name=draw, instance=row[0], base=draws.first_numbers[draw] - ti.u32(row[1]))
 
 
+@kernel
+def _begin_round(
+    geometry: Geometry,
+    draws: DrawList,
+    view: View,
+    choice: Choice,
+    turn: Round,
+    impostors: Impostors,
+    survivors: Survivors,
+    clears: int,
+    target: Target,
+) -> None:
+    """Cull, and draw the impostors."""
+    empty_queue(target.queue)
+    cull_draws(draws, view, choice, turn, impostors, survivors)
+    cull_clusters(geometry, draws, view, turn, survivors)
+    for pixel in range(clears * view.width * view.height):
+        target.pixels[pixel] = 0
+    if ti.static(impostors.used):
+        ti.loop_config(block_dim=device.pick(cpu=16, gpu=128))
+        for i in range(survivors.impostor_count[0] * impostor_lanes()):
+            draw, lane = survivors.impostors[i // impostor_lanes()], i % impostor_lanes()
+            job = Job(instance=draws.sources[draw][1], base=draws.first_numbers[draw])
+            centre, half = draws.draw_boxes[2 * draw], draws.draw_boxes[2 * draw + 1]
+            draw_impostor(geometry, impostors, view, target, job, draws.sources[draw][2], centre, half, lane)
+
+
 @long_kernel
 def _draw_clusters(
     geometry: Geometry,
@@ -86,15 +126,8 @@ def _draw_clusters(
     draws: DrawList,
     view: View,
     survivors: Survivors,
-    clears: int,
     target: Target,
 ) -> None:
-    for pixel in range(ti.select(clears, view.width * view.height, 1)):
-        if clears:
-            target.pixels[pixel] = 0
-        if pixel == 0:
-            empty_queue(target.queue)
-
     share = ti.static(device.pick(cpu=CLUSTER_SIZE, gpu=1))  # triangles for each thread
     ti.loop_config(block_dim=device.pick(cpu=8, gpu=128))
     for i in range(survivors.cluster_count[0] * (CLUSTER_SIZE // share)):

@@ -22,6 +22,8 @@ from kernels.runtime import Static, Vec3, Wide, device, ti, vec3
 
 QUEUE_LENGTH = 1 << 19
 _QUEUED, TILES = range(2)
+# What a draw may be `without`.
+NOTHING, ALL_GLASS, ALL_BUT_GLASS = -1, GLASS, 0
 # Samples are taken this far right and down, in pixels: about what float32 corners are rounded by, and far
 # more than the set-up rounds. So a sample on an edge or a vertex is not left to that rounding.
 _NUDGE_X, _NUDGE_Y = 2.0**-18 / 3, 2.0**-33
@@ -37,8 +39,8 @@ class Queue:
     accepted: Array
 
     @classmethod
-    def empty(cls) -> "Queue":
-        entries, firsts = Array(QUEUE_LENGTH, np.int32, 4), Array(QUEUE_LENGTH, np.int32)
+    def empty(cls, length: int = QUEUE_LENGTH) -> "Queue":
+        entries, firsts = Array(length, np.int32, 4), Array(length, np.int32)
         return cls(entries, firsts, Array(1, np.int64), Array(2, np.int32))
 
 
@@ -51,13 +53,13 @@ class Target:
     depth_only: Static
     queue: Queue
     seed: int  # decides what blended surfaces show
-    without: int  # GLASS to leave that out, 0 to leave out all else, -1 to take both
+    without: int
     peels: Static  # if so, only what lies behind the words of `front` is drawn
     front: Array
 
 
 # One draw in one view. `first` is the view's first pixel; a triangle's number is `base` plus its index.
-Job = ti.types.struct(name=int, instance=int, base=ti.u32, first=int)
+Job = ti.types.struct(name=int, instance=int, base=ti.u32, first=int, first_vertex=int)
 
 
 def _tile_shape() -> tuple[int, int]:
@@ -65,13 +67,13 @@ def _tile_shape() -> tuple[int, int]:
 
 
 @func
-def _project_corners(geometry: Geometry, view: View, instance: int, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
+def _project_corners(geometry: Geometry, view: View, job: Wide, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
     """A vertex must land on the same spot in each triangle that has it, or cracks open between them.
 
     The compiler orders each copy of these sums as it likes, so they are done in double precision, and
     rounding to single then drops the difference.
     """
-    corners = geometry.triangles[triangle]
+    corners, instance = geometry.triangles[triangle] + job.first_vertex, job.instance
     points = [ti.cast(geometry.positions[corners[k]], ti.f64) for k in ti.static(range(3))]
     if instance != BAKED:
         rows = [ti.cast(geometry.transforms[3 * instance + k], ti.f64) for k in ti.static(range(3))]
@@ -100,7 +102,7 @@ def _window(view: View, a: Vec3, b: Vec3, c: Vec3) -> Wide:
 
 
 @func
-def _contest(view: View, target: Target, pixel: int, value: float, number: Wide) -> tuple[Wide, int]:
+def contest(view: View, target: Target, pixel: int, value: float, number: Wide) -> tuple[Wide, int]:
     """A sample's word, and whether it beats the pixel's."""
     ahead = ti.select(view.orthographic, value >= view.near, value * view.near <= 1)
     if ti.static(target.depth_only):
@@ -111,6 +113,14 @@ def _contest(view: View, target: Target, pixel: int, value: float, number: Wide)
         if ti.static(target.peels):
             ahead &= word < target.front[pixel]
         return word, (word > target.pixels[pixel]) & ahead
+
+
+@func
+def write_word(target: Target, pixel: int, word: Wide) -> None:
+    if ti.static(target.depth_only):
+        ti.atomic_min(target.pixels[pixel], word)
+    else:
+        ti.atomic_max(target.pixels[pixel], word)
 
 
 @func
@@ -167,7 +177,7 @@ def _fill(
                 start, step = ti.f32(plane[0] * first + plane[1] * y + plane[2]), ti.f32(plane[0])
                 for x in range(first, int(ti.ceil(right, ti.f64))):
                     value, pixel = start + step * (x - first), job.first + y * target.width + x
-                    word, wins = _contest(view, target, pixel, value, number)
+                    word, wins = contest(view, target, pixel, value, number)
                     if wins:
                         solid = 1
                         if flags & MASKED:
@@ -177,10 +187,7 @@ def _fill(
                                 geometry, materials, triangle, u, v, int(mix(target.seed, pixel)) + instance
                             )
                         if solid:
-                            if ti.static(target.depth_only):
-                                ti.atomic_min(target.pixels[pixel], word)
-                            else:
-                                ti.atomic_max(target.pixels[pixel], word)
+                            write_word(target, pixel, word)
 
 
 @func
@@ -210,12 +217,23 @@ def empty_queue(queue: Queue) -> None:
 def draw_triangle(
     geometry: Geometry, materials: Materials, view: View, target: Target, job: Wide, triangle: int
 ) -> None:
-    a, b, c = _project_corners(geometry, view, job.instance, triangle)
+    a, b, c = _project_corners(geometry, view, job, triangle)
     window = _window(view, a, b, c)
     area = (window[2] - window[0]) * (window[3] - window[1])
     if area > device.pick(cpu=1 << 15, gpu=64) and target.queue.accepted[_QUEUED] < QUEUE_LENGTH:
         area *= 1 - _postpone(target.queue, job.name, triangle, window)
     if area > 0:
+        _fill(geometry, materials, view, target, job, triangle, (a, b, c), window)
+
+
+@func
+def draw_at_once(
+    geometry: Geometry, materials: Materials, view: View, target: Target, job: Wide, triangle: int
+) -> None:
+    """For a view so small that no triangle need be queued."""
+    a, b, c = _project_corners(geometry, view, job, triangle)
+    window = _window(view, a, b, c)
+    if (window.xy < window.zw).all():
         _fill(geometry, materials, view, target, job, triangle, (a, b, c), window)
 
 
@@ -241,5 +259,5 @@ def draw_tile(
     triangle: int,
     window: Wide,
 ) -> None:
-    corners = _project_corners(geometry, view, job.instance, triangle)
+    corners = _project_corners(geometry, view, job, triangle)
     _fill(geometry, materials, view, target, job, triangle, corners, window)

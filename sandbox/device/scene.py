@@ -15,11 +15,13 @@ from kernels.core.geometry import BAKED
 from kernels.core.levels import NO_SHAPE, Levels, Residency
 from kernels.lighting.lights import Emitters
 from kernels.raster.clusters import DrawList, cluster_bounds, cluster_counts
-from kernels.raster.culling import ALL_BUT_GLASS, ALL_GLASS, NOTHING, Choice
+from kernels.raster.culling import Choice
 from kernels.raster.motion import Past
+from kernels.raster.triangles import ALL_BUT_GLASS, ALL_GLASS, NOTHING
 from sandbox.device.boxes import centres_and_halves, hulls_of, moved_boxes
 from sandbox.device.emitters import glowing, upload_emitters
 from sandbox.device.geometry import upload_geometry
+from sandbox.device.impostors import ImpostorBaker
 from sandbox.device.materials import upload_materials
 from sandbox.device.shapes import plan_shapes
 from sandbox.errors import InputError
@@ -71,7 +73,7 @@ class DeviceScene:
         counts = cluster_counts(shapes.triangle_counts)
         self._first_clusters = np.cumsum(counts) - counts
         self.boxes = hulls_of(self._clusters, self._first_clusters)  # of shapes, in their own spaces
-        self._forget("levels", "draw_list", "hulls", "_has_glass")
+        self._forget("levels", "draw_list", "hulls", "_has_glass", "impostor_baker")
 
     def _forget(self, *names: str) -> None:
         for name in names:
@@ -138,7 +140,7 @@ class DeviceScene:
         # An authored level may have more triangles than the one before it.
         counts = self.shapes.triangle_counts[self.shapes.chains].max(axis=1)[self.shapes.of_instance[order]]
         sources, boxes = self._draw_rows(order)
-        return DrawList(
+        draws = DrawList(
             count=len(order),
             sources=Array.of(sources, np.int32),
             draws=Array(len(order), np.int32, 4),
@@ -149,6 +151,12 @@ class DeviceScene:
             levels=self.levels,
             reach=self.size / 2,
         )
+        draws.impostors = self.impostor_baker
+        return draws
+
+    @cached_property
+    def impostor_baker(self) -> ImpostorBaker:
+        return ImpostorBaker(self.shapes, self.geometry, self.materials, self.boxes)
 
     def draws_of(self, instances: np.ndarray) -> np.ndarray:
         _ = self.draw_list

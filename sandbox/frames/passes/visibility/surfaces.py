@@ -1,22 +1,39 @@
 """The GBuffer, as a recipe draws it."""
 
+from functools import partial
+
 from kernels.raster.gbuffer import GBuffer
+from kernels.raster.impostors import Impostors
 from sandbox.device.view import Lens, wandering_jitter
+from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.passes.visibility.ground import Terrain
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
 
 @frame_pass
 def gbuffer(
-    shot: Shot, *, jitter: bool = False, scale: float = 1.0, glass: bool = True, occlusion: bool | None = None
+    shot: Shot,
+    *,
+    jitter: bool = False,
+    scale: float = 1.0,
+    glass: bool = True,
+    occlusion: bool | None = None,
+    impostors: Impostors | None = None,
+    terrain: Terrain | None = None,
 ) -> GBuffer:
     """The surface at each pixel, good until the next call. `shot.view` is then the view that drew it.
 
     For `taa`, `jitter` moves the samples from frame to frame. A `scale` under 1 draws fewer pixels.
     Without `glass`, it holds what lies behind glass, for a forward pass to draw that over.
     `occlusion` culling, with its prepass, changes no pixel. By default only large scenes have it.
+    `impostors` and `terrain` are what those passes give.
     """
+    for given, kind in ((impostors, Impostors), (terrain, Terrain)):
+        if not isinstance(given, kind | None):
+            name = kind.__name__.lower()
+            raise InputError(f"{name} must be what the {name} pass gives, not {type(given).__name__}")
     scale = checks.number(scale, "the GBuffer's scale", 0.1, 1)
     size = max(round(scale * shot.size[0]), 1), max(round(scale * shot.size[1]), 1)
     lens, previous = (
@@ -26,6 +43,11 @@ def gbuffer(
         shot.jitter = wandering_jitter(shot.number)
     shot.view = lens.view(shot.jitter, shot.repeats)
     choice = None if glass else shot.keep("no glass", lambda: shot.scene.choose(glass=False))
-    return shot.kept.gbuffer(shot.scene)(
-        shot.view, previous.projection(shot.jitter), shot.seed, shot.scene.past, choice, occlusion=occlusion
-    )
+    prepass = None
+    if terrain:
+        choice, prepass = (
+            terrain.rest[bool(glass)],
+            partial(terrain.patches.draw, shot.scene.draw_list, terrain.pixels),
+        )
+    draw, before = shot.kept.gbuffer(shot.scene), previous.projection(shot.jitter)
+    return draw(shot.view, before, shot.seed, shot.scene.past, choice, False, occlusion, impostors, prepass)

@@ -1,0 +1,61 @@
+"""Terrain, drawn from its height field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernels.core.heights import HOLE, HeightField
+from kernels.raster.culling import Choice
+from kernels.raster.rasterise import Rasteriser
+from kernels.raster.terrain import TerrainPatches
+from sandbox.device.cameras import orthographic_view
+from sandbox.device.materials import upload_materials
+from sandbox.device.scene import DeviceScene
+from sandbox.errors import InputError
+from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.shot import Shot
+from sandbox.scene import checks
+from sandbox.scene.material import Material
+
+_DOWN = np.array([(1.0, 0, 0), (0, 0, -1), (0, -1, 0)])
+
+
+@dataclass
+class Terrain:
+    patches: TerrainPatches
+    pixels: float
+    rest: dict[bool, Choice]  # all other instances, with glass and without
+
+
+@frame_pass
+def terrain(shot: Shot, field: HeightField | None, *, pixels: float = 4.0) -> Terrain | None:
+    """For `gbuffer` to draw first, in place of the instances that the `height_field` was made from.
+
+    Cells are merged once they look under `pixels` wide. Without a field, it is None.
+    """
+    pixels, scene = checks.number(pixels, "the terrain's pixels", 0.01, 1e6), shot.scene
+    if field is None:
+        return None
+    if not isinstance(field, HeightField):
+        raise InputError(f"expected what the height_field pass gives, not {type(field).__name__}")
+    kept = scene.derived.get("terrain patches")
+    if kept is None or kept[0] is not field or kept[1] is not scene.draw_list:
+        kept = scene.derived["terrain patches"] = field, scene.draw_list, *_patches_of(scene, field)
+    shot.count_bytes("terrain patches", kept[2].nbytes)
+    return Terrain(kept[2], pixels, kept[3])
+
+
+def _patches_of(scene: DeviceScene, field: HeightField) -> tuple[TerrainPatches, dict[bool, Choice]]:
+    owners, taken = field.owners.read(), np.zeros(len(scene.shapes.present), bool)
+    taken[owners[owners != HOLE]] = True
+    size, choice = (field.columns, field.rows), scene.choose(taken)
+    extents, rasteriser = np.multiply(field.step[::2], size), Rasteriser(scene.draw_list, len(owners))
+    top, labels = field.heights.read().max() + 0.01 * scene.size, []
+    for aside in (1 / 6, -1 / 6):  # from a cell's centre to that of each half
+        eye = field.corner + np.multiply(field.step, (size[0] / 2 + aside, top, size[1] / 2 - aside))
+        view = orthographic_view(eye, _DOWN, (extents[0], extents[1]), size)
+        words = rasteriser.draw(scene.geometry, scene.materials, view, 0, choice, occlusion=False).read()
+        labels.append(words.astype(np.uint32))
+    plain, draws = upload_materials([Material()]), scene.draws_of(np.flatnonzero(taken))
+    patches = TerrainPatches(field, scene.geometry, plain, np.column_stack(labels), draws)
+    return patches, {glass: scene.choose(~taken, glass=glass) for glass in (False, True)}
