@@ -16,7 +16,7 @@ from kernels.raster.occlusion import Round, cluster_round, draw_rounds, is_hidde
 from kernels.raster.triangles import NOTHING
 from kernels.runtime import Vec3, ti
 
-_WORTH_AN_IMPOSTOR = 128  # triangles
+_WORTH_AN_IMPOSTOR = 32  # triangles
 
 
 @dataclass

@@ -9,7 +9,7 @@ from kernels.raster.impostors import DISTANCE, TEXELS, Impostors, bake, directio
 from sandbox.device.cameras import axes_towards, orthographic_view
 from sandbox.device.shapes import Shapes
 
-WORTH_BAKING = 200  # instances: baking a mesh costs as much as drawing half as many
+WORTH_BAKING = 100  # instances: baking a mesh costs as much as drawing so many
 _TRIANGLES = 256, 1 << 20  # fewer are as quick to draw, and more are slow to bake
 _MOST_MESHES = 48
 

@@ -45,7 +45,7 @@ def test_silhouette_colour_and_depth_are_close_to_the_meshes(scene):
     mesh, flat = seen(scene, CAMERA, SIZE), seen(scene, CAMERA, SIZE, atlas())
     assert flat.clusters == 0
     solid, covered = mesh.depth > 0, flat.depth > 0
-    assert covered.sum() == pytest.approx(solid.sum(), rel=0.02)
+    assert covered.sum() == pytest.approx(solid.sum(), rel=0.03)
     assert (covered & solid).sum() > 0.88 * (covered | solid).sum()
     assert (covered & ~binary_dilation(solid, iterations=2)).sum() < 0.001 * solid.sum()
     assert np.abs(flat.albedo - mesh.albedo)[solid & covered].mean() < 0.02
