@@ -13,7 +13,6 @@ from kernels.core.random import reversed_index
 from kernels.inspect import tally as counting
 from kernels.lighting.batch import Paths, Step
 from sandbox.device.view import jitters
-from sandbox.frames.renderer import lights_for
 from sandbox.frames.shot import Passes
 from sandbox.inspector.accounts import Holding
 from sandbox.inspector.sight import lens_for, names_of
@@ -96,7 +95,7 @@ class _Tally:
         walk, passes, settings = self._walk, self._passes, self._walk.settings
         lens, scene = lens_for(streamer, walk.path[frame], settings), streamer.scene
         self._world, self._names = streamer.residents.world, names_of(scene)
-        lights, film, tracer = lights_for(scene, walk.lighting, settings), passes.film, passes.tracer
+        lights, film, tracer = streamer.illumination.on(scene), passes.film, passes.tracer
         seed = int(np.random.SeedSequence([settings.seed, frame]).generate_state(1)[0] >> 1)
         film.is_guided = False
         for sample, jitter in enumerate(jitters(settings.spp, seed)):

@@ -8,6 +8,7 @@ from sandbox.frames.settings import Settings
 from sandbox.paths import Path
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
+from sandbox.streaming.illumination import Illumination
 from sandbox.streaming.record import Record
 from sandbox.streaming.streamer import Streamer
 
@@ -32,6 +33,7 @@ class Walk:
         if streamer is None or streamer.frame > frame + 1:
             streamer = None  # freed first
             streamer = Streamer(self.scene, pickle.loads(self.policy), **self.streaming)
+            streamer.illumination = Illumination(self.lighting, self.settings.ray_length, self.settings.miss)
         while streamer.frame <= frame:
             camera, time = self.path[streamer.frame], self.time_of(streamer.frame)
             self.record = streamer.step(camera, self.settings.size, time=time)

@@ -71,6 +71,7 @@ def test_closed_one_sided_solids_do_not_face_away():
     [
         (lambda view: -1, {}),
         ("all", {"budget_mb": 0.02}),
+        ("feedback", {"budget_mb": 0.08}),
         ("unreal:radius=10,far_start=15", {}),
         ("stochastic_lod:5,10 & update_rate:4", {"latency": 1, "build_triangles": 600}),
     ],
