@@ -171,12 +171,15 @@ def _light_of(batch: Gathered, i: int) -> Vec3:
 
 @kernel
 def add_means(batch: Gathered, weight: float, means: Array) -> None:
-    """For sites on surfaces: the irradiance over pi."""
+    """The sum of each site's paths, and the variance of its colours' sum, from neighbouring paths."""
+    ti.loop_config(block_dim=32)
     for site in range(batch.sites.count):
-        total = vec3(0.0)
-        for i in range(site * batch.sites.paths, (site + 1) * batch.sites.paths):
-            total += _light_of(batch, i)
-        means[batch.sites.first + site] += weight * total
+        total, last = vec4(0.0), 0.0
+        for number in range(batch.sites.paths):
+            light = weight * _light_of(batch, site * batch.sites.paths + number)
+            total += vec4(light, (number & 1) * (light.sum() - last) ** 2)
+            last = light.sum()
+        means[batch.sites.first + site] += total
 
 
 @kernel

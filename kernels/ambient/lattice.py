@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from kernels.ambient.sphere import four_texels
 from kernels.arrays import Array
-from kernels.launch import func
+from kernels.launch import func, kernel
 from kernels.runtime import Vec3, Wide, ti, vec3
 
 SIGHT_SIDE = 16  # of a site's map of distances
@@ -49,6 +49,21 @@ Cell = ti.types.struct(first=int, strides=ti.math.ivec3, within=vec3, start=vec3
 
 
 @func
+def _sights(distances: Array, site: int, direction: Vec3) -> tuple[Wide, Wide]:
+    """How far a site sees along four rays around a direction, and their weights."""
+    texels, weights = four_texels(direction, SIGHT_SIDE)
+    steps = ti.Vector([float(distances[site * SIGHT_SIDE**2 + texels[k]]) for k in ti.static(range(4))])
+    return steps * (SIGHT / SIGHT_STEPS), weights
+
+
+@kernel
+def in_sight(distances: Array, sites: Array, offsets: Array, count: int, seen: Array) -> None:
+    for i in range(count):
+        sights, _ = _sights(distances, sites[i], offsets[i])
+        seen[i] = ti.select(sights.min() > offsets[i].norm(), 1, 0)
+
+
+@func
 def corner_of(lattice: Lattice, cell: Wide, corner: int, face: Vec3) -> tuple[int, float, Vec3]:
     """One of a cell's eight sites, its weight before they are made to add up to 1, and where it is."""
     step = ti.Vector([corner >> 2, (corner >> 1) & 1, corner & 1])
@@ -57,11 +72,7 @@ def corner_of(lattice: Lattice, cell: Wide, corner: int, face: Vec3) -> tuple[in
     near = ti.max(1 - ti.abs(cell.within - step), 0.01)
     away = cell.within - step - place.xyz
     distance = ti.max(away.norm(), 1e-6)
-    texels, weights = four_texels(away, SIGHT_SIDE)
-    sights = ti.Vector(
-        [float(lattice.distances[site * SIGHT_SIDE**2 + texels[k]]) for k in ti.static(range(4))]
-    )
-    sights *= SIGHT / SIGHT_STEPS
+    sights, weights = _sights(lattice.distances, site, away)
     mean = weights.dot(sights)
     variance = ti.min(weights.dot((sights - mean) ** 2), 0.02) + 1e-3
     seen = variance / (variance + ti.max(distance - mean, 0.0) ** 2)

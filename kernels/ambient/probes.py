@@ -39,7 +39,7 @@ def light_around(probes: Probes, point: Vec3, face: Vec3, to_viewer: Vec3) -> Wi
             light, weights = ti.Matrix.zero(float, TERMS, 3), 0.0
             for corner in range(8):
                 site, weight, _ = corner_of(probes.lattice, cell, corner, face)
-                light, weights = light + weight * harmonics_of(probes, site), weights + weight
+                light, weights = light + weight * harmonics_of(probes.light, site), weights + weight
             total, left = total + light * (share / weights), left - share
             if left <= 0:
                 break
@@ -47,8 +47,8 @@ def light_around(probes: Probes, point: Vec3, face: Vec3, to_viewer: Vec3) -> Wi
 
 
 @func
-def harmonics_of(probes: Probes, site: int) -> Wide:
-    return ti.Matrix.rows([probes.light[site * TERMS + term] for term in ti.static(range(TERMS))])
+def harmonics_of(light: Array, site: int) -> Wide:
+    return ti.Matrix.rows([light[site * TERMS + term] for term in ti.static(range(TERMS))])
 
 
 @func

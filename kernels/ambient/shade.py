@@ -1,4 +1,4 @@
-"""Ambient light on the GBuffer: from probes and cube maps, or from the sky alone."""
+"""Ambient light on the GBuffer, from probes, cube maps and lightmaps."""
 
 from kernels.ambient.cube_maps import CubeMaps, radiance_among
 from kernels.ambient.probes import Probes, light_around, mean_radiance
@@ -70,3 +70,5 @@ def light_from_probes(
                     glossy = mean_radiance(light, to, s.roughness)
             share = openness(s, occlusion, pixel)
             result.pixels[pixel] = ambient_reflected(brdf, s.roughness, diffuse, glossy, share)
+
+

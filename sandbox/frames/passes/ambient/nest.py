@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernels.ambient.lattice import SIGHT, SIGHT_SIDE, SIGHT_STEPS, Lattice
+from kernels.ambient.lattice import SIGHT, SIGHT_SIDE, SIGHT_STEPS, Lattice, in_sight
 from kernels.ambient.survey import look_around
 from kernels.arrays import Array
 from kernels.bvh.rays import World
@@ -37,6 +37,8 @@ class Layout:
 
 # Is given sites' places, their seeds and the spacing. Gives arrays with a row for each, the harmonics first.
 Bake = Callable[[np.ndarray, np.ndarray, float], Arrays]
+# Is given a window's counts of sites, and their places, distances and bakes. Gives them as the device has them.
+Finish = Callable[[np.ndarray, Arrays], Arrays]
 
 
 class Grid:
@@ -107,19 +109,20 @@ class Nest:
                 0, Grid(self._bakery.bounds, widest / self._layout.ratio**step, self._layout, False)
             )
 
-    def follow(self, eye: np.ndarray, name: str, bake: Bake) -> None:
+    def follow(self, eye: np.ndarray, name: str, bake: Bake, finish: Finish = lambda _, tables: tables) -> None:
         """`name` holds all that the bake depends on. It must be the same at each call."""
         if self._eye is not None and np.array_equal(eye, self._eye):
             return
         self.refine(eye)
-        windows, tables = zip(*(grid.window(eye) for grid in self.grids), strict=True)
-        rows, counts = np.array(tables), np.array([grid.counts.prod() for grid in self.grids])
+        windows, boxes = zip(*(grid.window(eye) for grid in self.grids), strict=True)
+        rows, counts = np.array(boxes), np.array([grid.counts.prod() for grid in self.grids])
         rows[:, 1, 3] = firsts = np.cumsum(counts) - counts
         if len(windows) != len(self._windows):
             self._windows, self._all = [()] * len(windows), []
         for index, (grid, window) in enumerate(zip(self.grids, windows, strict=True)):
             if window != self._windows[index]:
-                self._upload(self._fetch(grid, window, name, bake), firsts[index], counts.sum())
+                tables = finish(grid.counts, self._fetch(grid, window, name, bake))
+                self._upload(tables, firsts[index], counts.sum())
                 self._windows[index] = window
         places, distances, *self.arrays = self._all
         self.lattice, self._eye = Lattice(len(windows), Array.of(rows.reshape(-1, 4)), places, distances), eye
@@ -182,6 +185,18 @@ def _into_the_open(world: World, places: np.ndarray, spacing: float) -> np.ndarr
         if not len(moving):
             break
     return shifts
+
+
+def neighbours(counts: np.ndarray, places: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The (2, n) pairs of a window's sites that are next to each other, in the open and in sight."""
+    numbers, pairs = np.arange(counts.prod()).reshape(counts), []
+    for axis, step in enumerate(np.eye(3)):
+        a, b = (np.delete(numbers, end, axis).ravel() for end in (-1, 0))
+        ways = step + places[b, :3] - places[a, :3]
+        ways, sites, seen = np.concatenate([ways, -ways]), np.concatenate([a, b]), Array(2 * len(a), np.int32)
+        in_sight(Array.of(distances.ravel(), np.uint8), Array.of(sites, np.int32), Array.of(ways), len(sites), seen)
+        pairs.append(np.array([a, b])[:, ((seen.read() > 0) & (places[sites, 3] > 0)).reshape(2, -1).all(axis=0)])
+    return np.hstack(pairs)
 
 
 def room_around(bakery: Bakery, eye: np.ndarray) -> float:

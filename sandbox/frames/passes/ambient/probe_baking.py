@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy import ndimage
 
 from kernels.ambient import cube_maps as maps
 from kernels.ambient.cube_maps import CubeMaps
-from kernels.ambient.gather import add_harmonics, add_to_maps, sites_at
+from kernels.ambient.gather import add_harmonics, add_means, add_to_maps, sites_at
 from kernels.ambient.probes import Probes
 from kernels.ambient.sphere import TERMS
 from kernels.ambient.survey import look_around
 from kernels.arrays import Array
 from sandbox.errors import InputError
 from sandbox.frames.passes.ambient.baking import Arrays, Bakery
-from sandbox.frames.passes.ambient.nest import Layout, Nest
+from sandbox.frames.passes.ambient.nest import Layout, Nest, neighbours
+from sandbox.frames.passes.ambient.smoothing import smoothed
 from sandbox.frames.passes.ambient.showing import contact_sheet
 from sandbox.frames.passes.base import frame_pass
 from sandbox.frames.shot import Shot
@@ -24,6 +26,7 @@ from sandbox.scene import checks
 
 _PROBES = Layout("probes", cells=14, ratio=2, brick=4, window=(5, 4, 5), fade=1.5, per_room=0.25, at_once=8)
 _MAPS = Layout("cube maps", cells=2, ratio=4, brick=1, window=(4, 4, 4), fade=0.3, per_room=2, at_once=16)
+_SKY_AT = 1000  # spacings from a cube map
 _PATHS = 3_000_000  # that the first view's probes share by default
 
 
@@ -59,7 +62,7 @@ def probes(shot: Shot, *, spacing: float | None = None, paths: int | None = None
     held.paths = held.paths or paths or min(max(_PATHS // held.nest.sites, 144), 1024)
     rounds = -(-held.paths // 1024)
     side = math.isqrt(held.paths // rounds)
-    _follow(shot, held, _PROBES, f"{side} {rounds}", partial(_bake_probes, shot, side, rounds))
+    _follow(shot, held, _PROBES, f"{side} {rounds}", partial(_bake_probes, shot, side, rounds), _smooth_probes)
     return BakedProbes(held.nest.lattice, *held.nest.arrays)
 
 
@@ -96,20 +99,27 @@ def _held(shot: Shot, layout: Layout, spacing: float | None, *settings: int | No
     return slot[0]
 
 
-def _follow(shot: Shot, held: _Held, layout: Layout, settings: str, bake: Callable[..., Arrays]) -> None:
-    held.nest.follow(shot.lens.eye, f"{held.light_key} {settings}", bake)
+def _follow(shot: Shot, held: _Held, layout: Layout, settings: str, *steps: Callable[..., Arrays]) -> None:
+    held.nest.follow(shot.lens.eye, f"{held.light_key} {settings}", *steps)
     shot.count_bytes(layout.what, held.nest.nbytes)
 
 
 def _bake_probes(
     shot: Shot, side: int, rounds: int, places: np.ndarray, seeds: np.ndarray, _: float
 ) -> Arrays:
-    aimed, light = side * side // 4, Array(len(places) * TERMS, width=3)
+    aimed, light, means = side * side // 4, Array(len(places) * TERMS, width=3), Array(len(places), width=4)
     for batch in Bakery.of(shot).gather(
         shot, sites_at(places, seeds, 0 * places, side, aimed, aimed), rounds
     ):
         add_harmonics(batch, 1 / rounds, light)
-    return (light.read().reshape(-1, TERMS, 3),)
+        add_means(batch, 1 / (4 * np.pi * rounds), means)
+    return light.read().reshape(-1, TERMS, 3), means.read()[:, 3]
+
+
+def _smooth_probes(counts: np.ndarray, tables: Arrays) -> Arrays:
+    places, distances, light, variances = tables
+    pairs = neighbours(counts, places[:, 0], distances)
+    return places, distances, smoothed(light.reshape(len(light), -1), variances, pairs).reshape(light.shape)
 
 
 def _bake_maps(
@@ -123,8 +133,16 @@ def _bake_maps(
     levels, source = Array(count * maps.BLURRED_TEXELS, width=4), Array(count * maps.SOURCE_SIDE**2, width=4)
     maps.prefilter(sums, side, count, Array(maps.BLURRED_TEXELS * maps.SOURCE_SIDE**2), source, levels)
     harmonics, sharp = light.read().reshape(-1, TERMS, 3), sums.read().reshape(count, -1, 4)
-    texels = np.concatenate([levels.read().reshape(count, -1, 4), sharp / sharp[..., 3:]], axis=1)
+    sharp /= sharp[..., 3:]
+    sharp[..., 3] = np.abs(look_around(bakery.world, places, _SKY_AT * spacing, side)[0]) / spacing
+    _despeckle(sharp.reshape(count, side, side, 4))
+    texels = np.concatenate([levels.read().reshape(count, -1, 4), sharp], axis=1)
     texels[..., :3] /= np.maximum(harmonics[:, :1], 1e-30)
-    sights = look_around(bakery.world, places, 1000 * spacing, side)[0]
-    texels[:, maps.BLURRED_TEXELS :, 3] = np.abs(sights) / spacing
     return harmonics, texels.clip(0, maps.MOST).astype(np.float16)
+
+
+def _despeckle(texels: np.ndarray) -> None:
+    """A lone bright texel is noise, unless it is in the sky. The blurred levels keep its light."""
+    colours, around = texels[..., :3], np.ones((1, 3, 3, 1), bool)
+    limits = 1.5 * ndimage.rank_filter(colours, -3, footprint=around)
+    np.minimum(colours, limits, out=colours, where=texels[..., 3:] < 0.99 * _SKY_AT)
