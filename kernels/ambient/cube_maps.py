@@ -88,7 +88,9 @@ def _blend(maps: CubeMaps, point: Vec3, face: Vec3, direction: Vec3, roughness: 
                     first = site * (BLURRED_TEXELS + maps.side * maps.side)
                     seen = _parallax(maps, first, (point - place) / cell.spacing, direction, roughness)
                     sharp += weight * mean * _filtered(maps, first, seen, roughness)
-                    broad += weight * (mean_radiance(harmonics_of(maps.sites.light, site), seen, 1.0) + 0.1 * mean)
+                    broad += weight * (
+                        mean_radiance(harmonics_of(maps.sites.light, site), seen, 1.0) + 0.1 * mean
+                    )
             left -= share
     return sharp, broad
 

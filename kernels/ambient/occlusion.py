@@ -132,7 +132,9 @@ def search_horizons(
 
 
 @kernel
-def aim_rays(stage: Stage, gbuffer: GBuffer, view: View, radius: float, seed: int, sample: int, rays: Rays) -> None:
+def aim_rays(
+    stage: Stage, gbuffer: GBuffer, view: View, radius: float, seed: int, sample: int, rays: Rays
+) -> None:
     for pixel in range(view.width * view.height):
         rays.origins[pixel] = vec4(0.0)
         if unpack_mask(gbuffer.words[pixel]):

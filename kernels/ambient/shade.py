@@ -9,7 +9,7 @@ from kernels.launch import func, long_kernel
 from kernels.lighting.shading import shading_of
 from kernels.raster.gbuffer import GBuffer, read_surface
 from kernels.raster.packing import unpack_mask
-from kernels.runtime import Static, Vec3, Wide, ti, vec3
+from kernels.runtime import Static, Vec3, Wide, ti, vec3, vec4
 
 
 @func
@@ -42,33 +42,39 @@ def ambient_reflected(brdf: Wide, roughness: float, diffuse: Vec3, glossy: Vec3,
 
 
 @long_kernel
-def light_from_probes(
+def light_from_bakes(
     gbuffer: GBuffer,
     view: View,
     table: Array,
     probes: Probes,
     maps: CubeMaps,
     has_maps: Static,
+    mapped: Buffer,
     occlusion: Buffer,
-    diffuse_share: float,
-    glossy_share: float,
+    has_diffuse: int,
+    has_glossy: int,
     result: Buffer,
 ) -> None:
+    """`mapped`, if it has a width, is from `look_up_lightmaps`."""
     for pixel in range(view.width * view.height):
         if unpack_mask(gbuffer.words[pixel]):
             s, arriving = read_surface(gbuffer, pixel), pixel_direction(view, pixel).normalized()
-            brdf, light = (
-                shading_of(table, s, arriving).brdf,
-                light_around(probes, s.origin, s.face, -arriving),
-            )
-            diffuse, glossy = diffuse_share * mean_radiance(light, s.normal, 1.0), vec3(0.0)
-            if brdf.glossy_share * glossy_share > 0:
-                to = lobe_direction(s, arriving)
-                if ti.static(has_maps):
-                    glossy = radiance_among(light, True, maps, s.origin, s.face, to, s.roughness)
-                else:
-                    glossy = mean_radiance(light, to, s.roughness)
+            brdf, baked = shading_of(table, s, arriving).brdf, vec4(0.0)
+            diffuse, glossy, is_glossy = vec3(0.0), vec3(0.0), has_glossy and brdf.glossy_share > 0
+            if mapped.width:
+                baked = mapped.pixels[pixel]
+            if is_glossy or (has_diffuse and baked[3] < 1):
+                light = light_around(probes, s.origin, s.face, -arriving)
+                diffuse = mean_radiance(light, s.normal, 1.0)
+                if is_glossy:
+                    to = lobe_direction(s, arriving)
+                    if ti.static(has_maps):
+                        glossy = radiance_among(light, True, maps, s.origin, s.face, to, s.roughness)
+                    else:
+                        glossy = mean_radiance(light, to, s.roughness)
+                    # A lightmap knows of shade that the probes are too far apart to see.
+                    glossy *= 1 - baked[3] * ti.max(1 - baked.xyz.sum() / (diffuse.sum() + 1e-30), 0.0)
+            diffuse = has_diffuse * (diffuse + baked[3] * (baked.xyz - diffuse))
             share = openness(s, occlusion, pixel)
+            share += baked[3] * (s.occlusion - share)
             result.pixels[pixel] = ambient_reflected(brdf, s.roughness, diffuse, glossy, share)
-
-

@@ -67,5 +67,3 @@ def project_sky(sky: Sky, rows: int, sums: Array, harmonics: Array) -> None:
 def sky_means(harmonics: Array, normals: Array, count: int, means: Array) -> None:
     for i in range(count):
         means[i] = mean_radiance(harmonics_of(harmonics, 0), normals[i], 1.0)
-
-

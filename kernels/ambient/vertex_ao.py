@@ -10,6 +10,7 @@ from kernels.ambient.gather import cosine_direction
 from kernels.arrays import Array
 from kernels.bvh.rays import Rays
 from kernels.core.buffers import Buffer
+from kernels.core.geometry import BAKED, Geometry
 from kernels.core.lanes import as_float
 from kernels.core.random import mix, sample_pair
 from kernels.core.surface import clearance
@@ -17,7 +18,6 @@ from kernels.core.vectors import unit_or
 from kernels.launch import func, kernel
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_mask
-from kernels.core.geometry import BAKED, Geometry
 from kernels.runtime import Vec3, Word, ti, vec3, vec4
 
 

@@ -109,7 +109,9 @@ class Nest:
                 0, Grid(self._bakery.bounds, widest / self._layout.ratio**step, self._layout, False)
             )
 
-    def follow(self, eye: np.ndarray, name: str, bake: Bake, finish: Finish = lambda _, tables: tables) -> None:
+    def follow(
+        self, eye: np.ndarray, name: str, bake: Bake, finish: Finish = lambda _, tables: tables
+    ) -> None:
         """`name` holds all that the bake depends on. It must be the same at each call."""
         if self._eye is not None and np.array_equal(eye, self._eye):
             return
@@ -194,8 +196,12 @@ def neighbours(counts: np.ndarray, places: np.ndarray, distances: np.ndarray) ->
         a, b = (np.delete(numbers, end, axis).ravel() for end in (-1, 0))
         ways = step + places[b, :3] - places[a, :3]
         ways, sites, seen = np.concatenate([ways, -ways]), np.concatenate([a, b]), Array(2 * len(a), np.int32)
-        in_sight(Array.of(distances.ravel(), np.uint8), Array.of(sites, np.int32), Array.of(ways), len(sites), seen)
-        pairs.append(np.array([a, b])[:, ((seen.read() > 0) & (places[sites, 3] > 0)).reshape(2, -1).all(axis=0)])
+        in_sight(
+            Array.of(distances.ravel(), np.uint8), Array.of(sites, np.int32), Array.of(ways), len(sites), seen
+        )
+        pairs.append(
+            np.array([a, b])[:, ((seen.read() > 0) & (places[sites, 3] > 0)).reshape(2, -1).all(axis=0)]
+        )
     return np.hstack(pairs)
 
 

@@ -4,8 +4,6 @@ By default the radius is an eighth of the first view's median distance, to the n
 all the passes share it.
 """
 
-from typing import cast
-
 import numpy as np
 
 from kernels.ambient import occlusion as steps
@@ -16,9 +14,8 @@ from kernels.bvh.traverse import trace_any
 from kernels.core.buffers import Buffer
 from kernels.core.filters import Pyramid, blur, fill_pyramid
 from kernels.core.random import reversed_index
-from kernels.lighting.batch import Stage
 from kernels.lighting.shading import linear_depth
-from kernels.lighting.tracer import _allow_skips
+from kernels.lighting.tracer import _allow_skips, _stage
 from kernels.raster.gbuffer import GBuffer
 from sandbox.frames.passes.ambient.seen import sample_of, visible_in
 from sandbox.frames.passes.ambient.vertex_baking import baked_vertices
@@ -39,7 +36,9 @@ def ssao(shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, samples: 
 
 
 @frame_pass
-def hbao(shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, slices: int = 2, taps: int = 4) -> Buffer:
+def hbao(
+    shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, slices: int = 2, taps: int = 4
+) -> Buffer:
     """AO from the horizons in the depth pyramid: so many `taps` each way along so many lines, then a blur."""
     slices, taps = checks.whole(slices, "HBAO's slices", 1, 64), checks.whole(taps, "HBAO's taps", 1, 256)
     radius, (depth, pyramid, raw) = _radius(shot, gbuffer, radius), _depths(shot, gbuffer)
@@ -60,7 +59,7 @@ def traced_ao(
     pixels, result = width * height, Buffer.of_size(width, height, 1)
     aimed, blocked = shot.keep(("AO rays", pixels), lambda: (Rays.of_size(pixels), Array(pixels, np.int32)))
     _allow_skips(shot.world, aimed)
-    stage = cast(Stage, shot.world)  # of which only the levels and the residency are read
+    stage = _stage(shot.world, shot.lights)
     for sample in range(count):
         steps.aim_rays(stage, gbuffer, shot.view, radius, shot.seed, reversed_index(sample), aimed)
         trace_any(shot.world, aimed, pixels, blocked)
@@ -69,7 +68,9 @@ def traced_ao(
 
 
 @frame_pass
-def vertex_ao(shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, rays: int | None = None) -> Buffer:
+def vertex_ao(
+    shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, rays: int | None = None
+) -> Buffer:
     """AO baked at the vertices, from so many `rays` for each side of each triangle: by default 4 to 256.
 
     A mesh's instances share the AO of the middlemost. What the animation moves is open, and shades nothing.

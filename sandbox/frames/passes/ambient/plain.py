@@ -79,7 +79,9 @@ def _fit(shot: Shot, sample: Sample, sky: _Dome) -> _Fit | None:
 
     def gather() -> Arrays:
         means = Array(count, width=4)
-        for batch in bakery.gather(shot, sites_at(sample.places, np.arange(count), sample.normals, 8, 16, 16), 1):
+        for batch in bakery.gather(
+            shot, sites_at(sample.places, np.arange(count), sample.normals, 8, 16, 16), 1
+        ):
             add_means(batch, 1, means)
         return (means.read()[:, :3].mean(axis=0, dtype=float),)
 

@@ -18,8 +18,8 @@ from kernels.arrays import Array
 from sandbox.errors import InputError
 from sandbox.frames.passes.ambient.baking import Arrays, Bakery
 from sandbox.frames.passes.ambient.nest import Layout, Nest, neighbours
-from sandbox.frames.passes.ambient.smoothing import smoothed
 from sandbox.frames.passes.ambient.showing import contact_sheet
+from sandbox.frames.passes.ambient.smoothing import smoothed
 from sandbox.frames.passes.base import frame_pass
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
@@ -62,7 +62,9 @@ def probes(shot: Shot, *, spacing: float | None = None, paths: int | None = None
     held.paths = held.paths or paths or min(max(_PATHS // held.nest.sites, 144), 1024)
     rounds = -(-held.paths // 1024)
     side = math.isqrt(held.paths // rounds)
-    _follow(shot, held, _PROBES, f"{side} {rounds}", partial(_bake_probes, shot, side, rounds), _smooth_probes)
+    _follow(
+        shot, held, _PROBES, f"{side} {rounds}", partial(_bake_probes, shot, side, rounds), _smooth_probes
+    )
     return BakedProbes(held.nest.lattice, *held.nest.arrays)
 
 

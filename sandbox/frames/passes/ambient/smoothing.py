@@ -7,11 +7,11 @@ _STEPS = 16
 _QUIET = 0.02  # the relative noise at which the flow has halved
 
 
-def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray, least: float = 0.0) -> np.ndarray:
+def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """`light` has a row for each site, starting with a colour, and `variances` are of that colour's sum.
 
     Each of the (2, n) `pairs` trades light as fast as it is noisy, unless it differs by more than noise would
-    explain. So the total stays, and so do clean shadows. In the first step, the rate is at `least` this.
+    explain. So the total stays, and so do clean shadows.
     """
     count, (a, b) = len(light), pairs
     unit = max(float(light[:, :3].max(initial=0)), 1e-30)
@@ -23,8 +23,12 @@ def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray, least:
     for step in range(_STEPS):
         level, variance = rows[:, 1:4].sum(axis=1), np.ascontiguousarray(rows[:, 0])
         here, there, noise = level[a], level[b], variance[a] + variance[b] + 1e-30
-        rates = noise / (noise + (_QUIET * (here + there)) ** 2) * (noise / (noise + (here - there) ** 2 / 8)) ** 2
-        flows = csr_array((most * np.maximum(rates, least * (step == 0)), b, starts), (count, count))
+        rates = (
+            noise
+            / (noise + (_QUIET * (here + there)) ** 2)
+            * (noise / (noise + (here - there) ** 2 / 8)) ** 2
+        )
+        flows = csr_array((most * rates, b, starts), (count, count))
         given = flows.sum(axis=0) + flows.sum(axis=1)
         rows += flows @ rows + flows.T @ rows - given[:, None] * rows
         rows[:, 0] *= 1 - given * (0.75 / (1 + step))  # later steps average what is already alike

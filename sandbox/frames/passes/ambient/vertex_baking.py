@@ -56,7 +56,10 @@ def _middlemost(shapes: Shapes) -> np.ndarray:
 def _bake(
     bakery: Bakery, positions: np.ndarray, triangles: np.ndarray, lifts: np.ndarray, radius: float, count: int
 ) -> Arrays:
-    step, numbers = max(_BATCH // (2 * count), 1), Array.of([reversed_index(k) for k in range(count)], np.int32)
+    step, numbers = (
+        max(_BATCH // (2 * count), 1),
+        Array.of([reversed_index(k) for k in range(count)], np.int32),
+    )
     rays, blocked = Rays.of_size(2 * count * step), Array(2 * count * step, np.int32)
     shares, areas = np.empty((len(triangles), 2, 3), np.float32), np.empty(len(triangles))
     with aside("baking AO") as status:

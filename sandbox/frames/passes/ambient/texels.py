@@ -1,0 +1,92 @@
+"""Bakes an atlas's texels."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from kernels.ambient.gather import add_means, sites_at
+from kernels.ambient.lightmaps import OPEN, REACH_STEPS, Atlas, locate_texels
+from kernels.arrays import Array
+from sandbox.frames.passes.ambient.baking import Bakery
+from sandbox.frames.passes.ambient.charts import Layout, tangents
+from sandbox.frames.passes.ambient.mappable import Patch, crossed
+from sandbox.frames.passes.ambient.smoothing import smoothed
+from sandbox.frames.progress import aside
+from sandbox.frames.shot import Shot
+from sandbox.streaming.raycaster import RayCaster
+
+_INSET, _LIFT = 0.04, 0.01  # in texels: how far a site is from its triangle's edges, and above it
+_RISE = 0.25  # the slope of the rays that look for walls, so that they clear a vault's own curve
+_NEIGHBOURS, _NEAR = 8, 1.8  # that a texel is smoothed with, within so many texels
+_TURN = 2.5  # the texels that a radian between two normals counts as
+
+
+def atlas_of(width: int, uvs: np.ndarray, charts: np.ndarray, rectangles: np.ndarray) -> Atlas:
+    return Atlas(
+        width, Array.of(uvs.reshape(-1, 2)), Array.of(charts, np.int32), Array.of(rectangles, np.int32)
+    )
+
+
+class Texels:
+    """Those that a lookup can touch, each at the nearest point of its chart."""
+
+    def __init__(self, patch: Patch, charts: np.ndarray, layout: Layout, centre: np.ndarray) -> None:
+        count, self._texel = layout.width * layout.height, layout.texel
+        owners, weights = Array(count, np.int32), Array(count, width=3)
+        atlas = atlas_of(layout.width, layout.uvs, charts, layout.rectangles)
+        locate_texels(atlas, len(charts), count, Array(count, np.int64), owners, weights)
+        self.numbers = np.flatnonzero(owners.read() >= 0)
+        rows, is_back = np.divmod(owners.read()[self.numbers], 2)
+        corners, faces = patch.corners[rows], crossed(patch.corners)[rows]
+        doubled = np.linalg.norm(faces, axis=1, keepdims=True)
+        edges = np.linalg.norm(corners[:, (1, 2, 0)] - corners[:, (2, 0, 1)], axis=2)
+        at = np.maximum(
+            weights.read()[self.numbers], np.minimum(_INSET * layout.texel * edges / doubled, 1 / 3)
+        )
+        at, signs = (
+            (at / at.sum(axis=1, keepdims=True))[:, None],
+            (patch.signs[rows] * (1 - 2 * is_back))[:, None],
+        )
+        faces, normals = signs * faces / doubled, signs * (at @ patch.normals[rows])[:, 0]
+        lifts = _LIFT * layout.texel + 2.0**-20 * np.abs(corners).max(axis=(1, 2))
+        places = (at @ corners)[:, 0] + lifts[:, None] * faces
+        kept = np.linalg.norm(places - centre, axis=1) < patch.radius + 2 * layout.texel
+        self.numbers, self.sides = self.numbers[kept], (2 * charts[rows] + is_back)[kept]
+        self._places, self._faces = places[kept], faces[kept]
+        self._normals = (normals / np.linalg.norm(normals, axis=1, keepdims=True))[kept]
+        self._tangents = tangents(patch.corners, layout.uvs)[rows[kept]]
+
+    def light(self, shot: Shot, paths: int) -> np.ndarray:
+        """The irradiance over pi, and its variance."""
+        rounds, count = -(-paths // 1024), len(self.numbers)
+        side, means = math.isqrt(paths // rounds), Array(count, width=4)
+        aimed = side * side // 4
+        sites = sites_at(self._places, self.numbers, self._normals, side, aimed, aimed)
+        with aside("baking lightmaps") as status:
+            for batch in Bakery.of(shot).gather(shot, sites, rounds):
+                status.count(batch.sites.first, count, "texels")
+                add_means(batch, 1 / rounds, means)
+        return means.read()
+
+    def smooth(self, caster: RayCaster, origin: np.ndarray, light: np.ndarray) -> np.ndarray:
+        """Among neighbours in the world, whatever their charts: that leaves no seams."""
+        points = np.hstack([self._places / self._texel, _TURN * self._normals])
+        others = KDTree(points).query(points, _NEIGHBOURS + 1, distance_upper_bound=_NEAR)[1].ravel()
+        own, count = np.repeat(np.arange(len(points)), _NEIGHBOURS + 1), len(points)
+        keys = (np.minimum(own, others) * count + np.maximum(own, others))[(others < count) & (others != own)]
+        pairs = np.array(np.divmod(np.unique(keys), count))
+        starts, ends = (self._places + 0.05 * self._texel * self._faces + origin)[pairs]
+        apart = (ends != starts).any(axis=1)
+        hidden = np.zeros(len(starts), bool)
+        hidden[apart] = caster.occluded(starts[apart], (ends - starts)[apart], 1)
+        return smoothed(light[:, :3], light[:, 3], pairs[:, ~hidden])
+
+    def reaches(self, caster: RayCaster, origin: np.ndarray) -> np.ndarray:
+        """As in `Lightmaps`."""
+        steps = np.empty((len(self.numbers), 4), np.uint8)
+        for index, (axis, sign) in enumerate(((0, 1), (0, -1), (1, 1), (1, -1))):
+            ways = sign * self._tangents[:, axis] + _RISE * self._texel * self._faces
+            found = caster.intersect(self._places + origin, ways, OPEN / REACH_STEPS).t
+            steps[:, index] = np.minimum(found * REACH_STEPS, OPEN)
+        return steps.view("<i4")[:, 0]
