@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.ambient.lattice import cell_of, corner_of, share_of
-from kernels.ambient.probes import Probes, harmonics_of, light_around, mean_radiance
+from kernels.ambient.probes import Probes, harmonics_of, light_around, mean_of, mean_radiance
 from kernels.ambient.sphere import TERMS, four_texels, nearest_texel, texel_direction
 from kernels.arrays import Array
 from kernels.core.brdf import ggx
@@ -62,7 +62,7 @@ def radiance_among(
     if share > 0 and maps.sites.lattice.grids:
         sharp, broad = _blend(maps, point, face, direction, roughness)
         if has_light:
-            here = mean_radiance(light, direction, 1.0) + 0.1 * vec3(light[0, 0], light[0, 1], light[0, 2])
+            here = mean_radiance(light, direction, 1.0) + 0.1 * mean_of(light)
             sharp *= ti.min(luminance(here) / ti.max(luminance(broad), 1e-30), _MOST_GAIN)
         radiance += share * (sharp - radiance)
     return radiance

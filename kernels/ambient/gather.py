@@ -10,6 +10,7 @@ from typing import cast
 
 import numpy as np
 
+from kernels.ambient.probes import mean_of
 from kernels.ambient.sphere import TERMS, direction_at, nearest_texel, projection
 from kernels.arrays import Array
 from kernels.bvh.rays import World
@@ -192,7 +193,7 @@ def add_harmonics(batch: Gathered, weight: float, harmonics: Array) -> None:
             total += terms.outer_product(_light_of(batch, i))
             even += terms * batch.directions[i][3]
         # What these directions would make of an even light is noise, and is taken out.
-        mean = vec3(total[0, 0], total[0, 1], total[0, 2]) / even[0]
+        mean = mean_of(total) / even[0]
         even[0] -= 1
         total -= even.outer_product(mean)
         for term in ti.static(range(TERMS)):

@@ -1,7 +1,8 @@
 """Nested grids of sites that have captured the light, and how much a point should trust each.
 
-A site knows how far it sees in each direction, and counts for little behind that: the test of Majercik et
-al., "Dynamic Diffuse Global Illumination with Ray-Traced Irradiance Fields" (https://jcgt.org/published/0008/02/01/).
+A site knows how far it sees in each direction, and counts for little behind that, as in Majercik et al.,
+"Dynamic Diffuse Global Illumination with Ray-Traced Irradiance Fields". In place of their moments, the test is
+by how far its four nearest rays fall short, so that a ray which passes a corner does not excuse the others.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ SIGHT, SIGHT_STEPS = 2.5, 255  # it ends at so many spacings, in so many steps
 # A grid's rows: its first site's place, and the spacing; its counts of sites, and its first site's number;
 # the low corner of the box that it serves, and the width over which it fades there; and the high corner.
 ROWS = 4
+_SOFTNESS = 0.05  # in spacings
 _LAST_RESORT = 1e-7  # the weight of a hidden site
 
 
@@ -73,9 +75,7 @@ def corner_of(lattice: Lattice, cell: Wide, corner: int, face: Vec3) -> tuple[in
     away = cell.within - step - place.xyz
     distance = ti.max(away.norm(), 1e-6)
     sights, weights = _sights(lattice.distances, site, away)
-    mean = weights.dot(sights)
-    variance = ti.min(weights.dot((sights - mean) ** 2), 0.02) + 1e-3
-    seen = variance / (variance + ti.max(distance - mean, 0.0) ** 2)
+    seen = 1 / (1 + (weights.dot(ti.max(distance - sights, 0.0)) / _SOFTNESS) ** 2)
     seen *= seen * seen * ti.select(place[3] > 0, 1.0, seen * seen * seen)
     in_front = (0.5 - 0.5 * away.dot(face) / distance) ** 2 + 0.05
     weight = near[0] * near[1] * near[2] * in_front * (seen + _LAST_RESORT * (place[3] + 1e-6))

@@ -14,7 +14,7 @@ from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_mask
 from kernels.runtime import FAR, Vec2, Vec3, ti, vec2, vec3, vec4
 
-REACH_STEPS, OPEN = 64, 255  # for each texel of a reach; and the reach of a texel that nothing is near
+REACH_STEPS, OPEN = 32, 255  # for each texel of a reach; and the reach of a texel that nothing is near
 _FADE = 0.15  # of the radius
 
 
@@ -85,8 +85,8 @@ def _trust(maps: Lightmaps, texel: int, offset: Vec2) -> float:
     """0 if a wall stands between a texel and a point at this offset, or light would leak under walls."""
     shifts = ti.Vector([0, 16]) + ti.select(offset < 0, 8, 0)
     reach = (maps.reaches[texel] >> shifts) & OPEN
-    past = ti.select(reach == OPEN, 0.0, ti.abs(offset) * REACH_STEPS / (reach + 0.5)).sum()
-    return ti.min(ti.max(20 * (1.02 - past), 0.0), 1.0)
+    past = ti.select(reach == OPEN, 0.0, ti.abs(offset) * REACH_STEPS / (reach + 0.1)).sum()
+    return ti.min(ti.max(10 * (0.95 - past), 0.0), 1.0)
 
 
 @func
@@ -121,4 +121,6 @@ def look_up_lightmaps(gbuffer: GBuffer, visible: Visible, maps: Lightmaps, resul
                         weight = (1 - ti.abs(offset[0])) * (1 - ti.abs(offset[1])) + 1e-3
                         total += weight * _trust(maps, texel, offset) * ti.cast(maps.light[texel], float)
             if total[3] > 0:
-                result.pixels[pixel] = vec4(total.xyz * (maps.unit / total[3]), ti.min(share, 1.0))
+                result.pixels[pixel] = vec4(
+                    total.xyz * (maps.unit / total[3]), ti.min(share, 10 * total[3], 1.0)
+                )

@@ -65,7 +65,7 @@ def sample_hemispheres(
     seed: int,
     result: Buffer,
 ) -> None:
-    """SSAO: a point above the surface is blocked if it lies behind something that is within the radius."""
+    """SSAO: a point above the surface is blocked if it lies behind something that is near."""
     for pixel in range(view.width * view.height):
         blocked, here = 0.0, vec2(pixel % view.width, pixel // view.width)
         if unpack_mask(gbuffer.words[pixel]):
@@ -74,13 +74,13 @@ def sample_hemispheres(
             for k in range(samples):
                 turn, far = ti.math.fract(shifts.yz + k * vec2(0.618034, 0.754878))
                 to = cosine_direction(s.normal, vec2((k + shifts[0]) / samples, turn))
-                seen = project_direction(view.projection, point + radius * ti.sqrt(0.05 + 0.95 * far) * to)
+                seen = project_direction(view.projection, point + radius * (0.02 + 0.98 * far) ** 0.25 * to)
                 if seen[2] > 1e-3 * depth.pixels[pixel]:
                     at = seen.xy / seen[2]
                     there = _point_at(view, depth, pyramid, at, (at - here).norm())
                     reach, gap = there - point, (there - point).norm()
                     if there.dot(view.projection.forward) < seen[2] and reach.dot(s.face) > _BIAS * gap:
-                        blocked += ti.min(ti.max(3 - 2 * gap / radius, 0.0), 1.0)
+                        blocked += ti.min(ti.max(2.5 - gap / radius, 0.0), 1.0)
         result.pixels[pixel] = 1 - blocked / samples
 
 
@@ -124,7 +124,7 @@ def search_horizons(
                     reach = _point_at(view, depth, pyramid, here + away * way, away) - point
                     gap = reach.norm() + 1e-30
                     if reach.dot(s.face) > _BIAS * gap:
-                        nearness = ti.min(ti.max(5.5 - 5 * gap / radius, 0.0), 1.0)
+                        nearness = ti.min(ti.max(3.2 - 2 * gap / radius, 0.0), 1.0)
                         horizon = ti.max(horizon, flat + nearness * (reach.dot(to_eye) / gap - flat))
                 opening += _arc(ti.sqrt(ti.max(1 - horizon * horizon, 0.0)), horizon, across, along)
                 whole += _arc(ti.sqrt(ti.max(1 - flat * flat, 0.0)), flat, across, along)

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernels.ambient.lattice import Lattice, cell_of, corner_of, share_of
+from kernels.ambient.lattice import ROWS, Lattice, cell_of, corner_of, share_of
 from kernels.ambient.sphere import TERMS, lobe
 from kernels.arrays import Array
 from kernels.core.vectors import PI
 from kernels.launch import func
-from kernels.runtime import Vec3, Wide, ti, vec3
+from kernels.runtime import FAR, Vec3, Wide, ti, vec3
 
-_OFF_SURFACE, _TO_VIEWER = 0.2, 0.15  # in spacings
+_OFF_SURFACE, _TO_VIEWER = 0.15, 0.25  # in spacings
+_FLOOR = 0.1  # of the mean: behind a strong light, the harmonics dip below zero
 
 
 @dataclass
@@ -29,13 +30,17 @@ class Probes:
 
 
 @func
-def light_around(probes: Probes, point: Vec3, face: Vec3, to_viewer: Vec3) -> Wide:
-    """Harmonics, for `mean_radiance`. The surface's normal and the way to its viewer are zero in mid-air."""
+def light_around(probes: Probes, point: Vec3, face: Vec3, to_viewer: Vec3, depth: float = FAR) -> Wide:
+    """Harmonics, for `mean_radiance`. The surface's normal and the way to its viewer are zero in mid-air.
+
+    The point is lifted off its surface, and along the line of sight, which is free for `depth`.
+    """
     total, left = ti.Matrix.zero(float, TERMS, 3), 1.0
     for grid in range(probes.lattice.grids):
         share = left * share_of(probes.lattice, grid, point)
         if share > 0:
-            cell = cell_of(probes.lattice, grid, point, _OFF_SURFACE * face + _TO_VIEWER * to_viewer)
+            along = ti.min(_TO_VIEWER, 0.5 * depth / probes.lattice.rows[ROWS * grid][3])
+            cell = cell_of(probes.lattice, grid, point, _OFF_SURFACE * face + along * to_viewer)
             light, weights = ti.Matrix.zero(float, TERMS, 3), 0.0
             for corner in range(8):
                 site, weight, _ = corner_of(probes.lattice, cell, corner, face)
@@ -52,9 +57,14 @@ def harmonics_of(light: Array, site: int) -> Wide:
 
 
 @func
+def mean_of(light: Wide) -> Vec3:
+    return vec3(light[0, 0], light[0, 1], light[0, 2])
+
+
+@func
 def mean_radiance(light: Wide, direction: Vec3, roughness: float) -> Vec3:
     """From around a unit direction. At a roughness of 1, it is the irradiance over pi; it is never sharp."""
-    return ti.max(light.transpose() @ lobe(direction, roughness), 0.0)
+    return ti.max(light.transpose() @ lobe(direction, roughness), _FLOOR * mean_of(light))
 
 
 @func

@@ -64,7 +64,9 @@ def light_from_bakes(
             if mapped.width:
                 baked = mapped.pixels[pixel]
             if is_glossy or (has_diffuse and baked[3] < 1):
-                light = light_around(probes, s.origin, s.face, -arriving)
+                light = light_around(
+                    probes, s.origin, s.face, -arriving, (s.origin - view.projection.eye).norm()
+                )
                 diffuse = mean_radiance(light, s.normal, 1.0)
                 if is_glossy:
                     to = lobe_direction(s, arriving)

@@ -20,6 +20,8 @@ from kernels.raster.gbuffer import GBuffer
 from kernels.raster.packing import unpack_mask
 from kernels.runtime import Vec3, Word, ti, vec3, vec4
 
+_TOGETHER = 8  # rays from one point
+
 
 @dataclass
 class Faces:
@@ -45,7 +47,7 @@ def aim_from_faces(geometry: Geometry, faces: Faces, numbers: Array, radius: flo
         side, face, key = i // faces.rays, i // faces.rays // 2, mix(2 * faces.first + i // faces.rays, 0)
         a, b, c = faces.corners[3 * face], faces.corners[3 * face + 1], faces.corners[3 * face + 2]
         normal = unit_or((b - a).cross(c - a), vec3(0.0, 1.0, 0.0)) * (1 - 2 * (side & 1))
-        weights = _weights(key, numbers[i % faces.rays])
+        weights = _weights(key, numbers[i % faces.rays // _TOGETHER])
         gap = 8 * clearance(geometry, BAKED, a, b, c, normal)[1] + faces.lifts[face]
         to = cosine_direction(normal, sample_pair(key, 1, numbers[i % faces.rays]))
         rays.origins[i] = vec4(a + weights[1] * (b - a) + weights[2] * (c - a) + gap * normal, radius)
@@ -54,14 +56,22 @@ def aim_from_faces(geometry: Geometry, faces: Faces, numbers: Array, radius: flo
 
 @kernel
 def weigh_corners(faces: Faces, numbers: Array, blocked: Array, shares: Array) -> None:
-    """For each side: each corner's mean of the open rays, by their nearness to it."""
+    """For each side, two rows: each corner's share of the open rays, and of all.
+
+    A point from which no ray is open is likely to be hidden, as a floor is under a rug, and counts for little.
+    """
     for side in range(2 * faces.count):
-        opening, whole = vec3(0.0), vec3(1e-9)
-        for k in range(faces.rays):
-            weights = _weights(mix(2 * faces.first + side, 0), numbers[k]) ** 2
-            opening += ti.select(blocked[side * faces.rays + k], 0.0, weights)
-            whole += weights
-        shares[side] = opening / whole
+        opening, whole = vec3(0.0), vec3(0.0)
+        for point in range(-(-faces.rays // _TOGETHER)):
+            first, end, passed = point * _TOGETHER, ti.min((point + 1) * _TOGETHER, faces.rays), 0.0
+            for k in range(first, end):
+                passed += ti.select(blocked[side * faces.rays + k], 0.0, 1.0)
+            weights = _weights(mix(2 * faces.first + side, 0), numbers[point]) ** 2
+            opening, whole = (
+                opening + weights * passed,
+                whole + weights * ti.select(passed > 0, end - first, 0.2),
+            )
+        shares[2 * side], shares[2 * side + 1] = opening, whole
 
 
 @kernel

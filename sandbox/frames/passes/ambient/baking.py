@@ -19,7 +19,7 @@ from sandbox.scene import store
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
 
-VERSION = 1  # raise it with every change to a bake, or to the path tracer, that gives other results
+VERSION = 2  # raise it with every change to a bake, or to the path tracer, that gives other results
 _KIND = "bakes"
 _MEMORY_BYTES = 256 * 2**20  # of results, for each scene
 _GLANCES = (0.0, 0.37, 1.9, 7.3)  # a light that is the same at all these times is taken to be fixed

@@ -43,15 +43,16 @@ class _Held:
 
 @frame_pass
 def lightmaps(
-    shot: Shot, *, texels: int = 100_000, paths: int = 36, spacing: float | None = None
+    shot: Shot, *, texels: int = 100_000, paths: int | None = None, spacing: float | None = None
 ) -> Lightmaps:
     """The ambient light on large, fixed, opaque surfaces, in one atlas, for `lightmap_light`.
 
-    It has about so many `texels`, each from so many `paths`. If over the whole scene they would be further
-    apart than `spacing`, which by default suits the eye's surroundings, they cover only a ball around the eye.
+    It has about so many `texels`, each from so many `paths`: by default 36, and more if those are noisy.
+    If over the whole scene they would be further apart than `spacing`, which by default suits the eye's
+    surroundings, they cover only a ball around the eye.
     """
     texels = checks.whole(texels, "the lightmaps' texels", 16, 2**24)
-    paths = checks.whole(paths, "a texel's paths", 4, 2**20)
+    paths = None if paths is None else checks.whole(paths, "a texel's paths", 4, 2**20)
     spacing = None if spacing is None else checks.number(spacing, "the spacing of texels", 1e-9, 1e12)
     bakery, eye = Bakery.of(shot), shot.lens.eye
     slot = shot.keep(("lightmaps", texels, paths, spacing), list[_Held])
@@ -65,7 +66,9 @@ def lightmaps(
     return slot[0].maps
 
 
-def _fetch(shot: Shot, bakery: Bakery, texels: int, paths: int, spacing: float | None) -> BakedLightmaps:
+def _fetch(
+    shot: Shot, bakery: Bakery, texels: int, paths: int | None, spacing: float | None
+) -> BakedLightmaps:
     candidates, shapes = Candidates(shot), shot.scene.shapes
     texel, centre, radius = max(np.sqrt(candidates.areas.sum() / texels), 1e-30), np.zeros(3), FAR
     if texel > (spacing or _COARSEST * (room := room_around(bakery, shot.lens.eye))):
@@ -118,7 +121,7 @@ def _bake(
     centre: np.ndarray,
     texel: float,
     texels: int,
-    paths: int,
+    paths: int | None,
 ) -> Arrays:
     if not len(charts):
         return uvs, np.zeros((0, 4), int), np.zeros((1, 1, 4)), np.ones(()), np.zeros(1, int)
@@ -138,9 +141,12 @@ def _bake(
     light, reaches, unit = np.zeros((count, 4), np.float16), np.zeros(count, np.int32), 1.0
     if len(sites.numbers):
         caster = RayCaster.over(bakery.device, bakery.world)
-        colours = sites.smooth(caster, bakery.origin, sites.light(shot, paths))
+        colours = sites.smooth(caster, bakery.origin, sites.light(shot, paths or sites.paths_needed(shot)))
         unit = max(float(colours.max()) / MOST, 1e-30)
-        light[sites.numbers, :3], light[sites.numbers, 3] = colours / unit, 1
+        light[sites.numbers, :3], light[sites.numbers, 3] = (
+            colours / unit,
+            colours.any(axis=1),
+        )  # black is buried
         reaches[sites.numbers] = sites.reaches(caster, bakery.origin)
     light = light.reshape(layout.height, layout.width, 4)
     return layout.uvs.astype(np.float32), layout.rectangles, light, np.array(unit), reaches

@@ -4,6 +4,8 @@ By default the radius is an eighth of the first view's median distance, to the n
 all the passes share it.
 """
 
+import math
+
 import numpy as np
 
 from kernels.ambient import occlusion as steps
@@ -23,7 +25,8 @@ from sandbox.frames.passes.base import frame_pass, size_of
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
-_BLUR = 1.3  # pixels: enough to gather a block's pattern
+_BLUR = 1.6  # pixels: enough to gather a block's pattern
+_SLOPE = 5  # of depth across the screen, at which the blur fades
 
 
 @frame_pass
@@ -32,7 +35,7 @@ def ssao(shot: Shot, gbuffer: GBuffer, *, radius: float | None = None, samples: 
     samples, radius = checks.whole(samples, "SSAO's samples", 1, 1024), _radius(shot, gbuffer, radius)
     depth, pyramid, raw = _depths(shot, gbuffer)
     steps.sample_hemispheres(gbuffer, shot.view, depth, pyramid, radius, samples, shot.seed, raw)
-    return blur(raw, _BLUR, depth)
+    return _blurred(shot, raw, depth)
 
 
 @frame_pass
@@ -43,7 +46,7 @@ def hbao(
     slices, taps = checks.whole(slices, "HBAO's slices", 1, 64), checks.whole(taps, "HBAO's taps", 1, 256)
     radius, (depth, pyramid, raw) = _radius(shot, gbuffer, radius), _depths(shot, gbuffer)
     steps.search_horizons(gbuffer, shot.view, depth, pyramid, radius, slices, taps, shot.seed, raw)
-    return blur(raw, _BLUR, depth)
+    return _blurred(shot, raw, depth)
 
 
 @frame_pass
@@ -64,7 +67,7 @@ def traced_ao(
         steps.aim_rays(stage, gbuffer, shot.view, radius, shot.seed, reversed_index(sample), aimed)
         trace_any(shot.world, aimed, pixels, blocked)
         steps.add_open(gbuffer, blocked, 1 / count, result)
-    return blur(result, _BLUR, _depth(shot, gbuffer)) if smooth else result
+    return _blurred(shot, result, _depth(shot, gbuffer)) if smooth else result
 
 
 @frame_pass
@@ -92,6 +95,10 @@ def _radius(shot: Shot, gbuffer: GBuffer, radius: float | None) -> float:
         distance = min(float(np.median(np.linalg.norm(places - shot.lens.eye, axis=1))), shot.scene.size)
         fitted.append(2.0 ** round(np.log2(distance / 8)))
     return fitted[0] if fitted else shot.scene.size / 8
+
+
+def _blurred(shot: Shot, raw: Buffer, depth: Buffer) -> Buffer:
+    return blur(raw, _BLUR, depth, _SLOPE * math.hypot(*shot.view.step_x))
 
 
 def _depth(shot: Shot, gbuffer: GBuffer) -> Buffer:

@@ -19,6 +19,7 @@ from sandbox.streaming.raycaster import RayCaster
 _INSET, _LIFT = 0.04, 0.01  # in texels: how far a site is from its triangle's edges, and above it
 _RISE = 0.25  # the slope of the rays that look for walls, so that they clear a vault's own curve
 _NEIGHBOURS, _NEAR = 8, 1.8  # that a texel is smoothed with, within so many texels
+_LEAST_PATHS, _MOST_PATHS, _BEARABLE = 36, 196, 0.4  # the last is a texel's relative noise
 _TURN = 2.5  # the texels that a radian between two normals counts as
 
 
@@ -57,12 +58,21 @@ class Texels:
         self._normals = (normals / np.linalg.norm(normals, axis=1, keepdims=True))[kept]
         self._tangents = tangents(patch.corners, layout.uvs)[rows[kept]]
 
-    def light(self, shot: Shot, paths: int) -> np.ndarray:
+    def paths_needed(self, shot: Shot) -> int:
+        """By the noise in a trial of a few short runs of texels."""
+        runs = np.linspace(0, len(self.numbers), 64, endpoint=False).astype(int)[:, None] + np.arange(64)
+        trial = self.light(shot, _LEAST_PATHS, runs.ravel() % len(self.numbers)).reshape(64, 64, 4)
+        trial = trial.mean(axis=1, dtype=float)[trial.any(axis=(1, 2))]
+        noises = np.sqrt(trial[:, 3]) / trial[:, :3].sum(axis=1)
+        noise = np.quantile(noises, 0.75) if len(noises) else 0
+        return int(np.clip(_LEAST_PATHS * (noise / _BEARABLE) ** 2, _LEAST_PATHS, _MOST_PATHS))
+
+    def light(self, shot: Shot, paths: int, which: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The irradiance over pi, and its variance."""
-        rounds, count = -(-paths // 1024), len(self.numbers)
+        rounds, count = -(-paths // 1024), len(self.numbers[which])
         side, means = math.isqrt(paths // rounds), Array(count, width=4)
         aimed = side * side // 4
-        sites = sites_at(self._places, self.numbers, self._normals, side, aimed, aimed)
+        sites = sites_at(self._places[which], self.numbers[which], self._normals[which], side, aimed, aimed)
         with aside("baking lightmaps") as status:
             for batch in Bakery.of(shot).gather(shot, sites, rounds):
                 status.count(batch.sites.first, count, "texels")

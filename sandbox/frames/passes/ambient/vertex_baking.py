@@ -61,20 +61,21 @@ def _bake(
         Array.of([reversed_index(k) for k in range(count)], np.int32),
     )
     rays, blocked = Rays.of_size(2 * count * step), Array(2 * count * step, np.int32)
-    shares, areas = np.empty((len(triangles), 2, 3), np.float32), np.empty(len(triangles))
+    shares, areas = np.empty((len(triangles), 4, 3), np.float32), np.empty(len(triangles))
     with aside("baking AO") as status:
         for first in range(0, len(triangles), step):
             status.count(first, len(triangles), "triangles")
             rows, world = slice(first, first + step), bakery.world
             corners = positions[triangles[rows]]
             faces = Faces(first, len(corners), count, Array.of(corners.reshape(-1, 3)), Array.of(lifts[rows]))
-            found = Array(2 * faces.count, width=3)
+            found = Array(4 * faces.count, width=3)
             aim_from_faces(world.geometry, faces, numbers, radius, rays)
             trace_any(world, rays, 2 * count * faces.count, blocked)
             weigh_corners(faces, numbers, blocked, found)
-            shares[rows] = found.read().reshape(-1, 2, 3)
+            shares[rows] = found.read().reshape(-1, 4, 3)
             areas[rows] = np.linalg.norm(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1)
     weights, size = np.repeat(areas, 3), len(positions)
-    wholes = np.bincount(triangles.ravel(), weights, size)
-    shaded = [np.bincount(triangles.ravel(), weights * (1 - shares[:, k].ravel()), size) for k in range(2)]
-    return ((255.5 - 255 * np.transpose(shaded / np.maximum(wholes, 1e-300))).astype(np.uint8),)
+    sums = np.transpose(
+        [np.bincount(triangles.ravel(), weights * shares[:, k].ravel(), size) for k in range(4)]
+    )
+    return ((0.5 + 255 * (sums[:, ::2] + 1e-300) / (sums[:, 1::2] + 1e-300)).astype(np.uint8),)
