@@ -1,8 +1,8 @@
 """Nested grids of sites that have captured the light, and how much a point should trust each.
 
 A site knows how far it sees in each direction, and counts for little behind that, as in Majercik et al.,
-"Dynamic Diffuse Global Illumination with Ray-Traced Irradiance Fields". In place of their moments, the test is
-by how far its four nearest rays fall short, so that a ray which passes a corner does not excuse the others.
+"Dynamic Diffuse Global Illumination with Ray-Traced Irradiance Fields". In place of their moments, the test
+is by how far its four nearest rays fall short, so that one which passes a corner does not excuse the others.
 """
 
 from dataclasses import dataclass

@@ -103,7 +103,7 @@ def search_horizons(
     seed: int,
     result: Buffer,
 ) -> None:
-    """HBAO, with the integral of Jimenez et al., "Practical Realtime Strategies for Accurate Indirect Occlusion"."""
+    """HBAO, with the integral of Jimenez et al.'s ground-truth AO."""
     for pixel in range(view.width * view.height):
         opening, whole, here = 1e-9, 1e-9, vec2(pixel % view.width, pixel // view.width)
         if unpack_mask(gbuffer.words[pixel]):

@@ -58,7 +58,7 @@ def aim_from_faces(geometry: Geometry, faces: Faces, numbers: Array, radius: flo
 def weigh_corners(faces: Faces, numbers: Array, blocked: Array, shares: Array) -> None:
     """For each side, two rows: each corner's share of the open rays, and of all.
 
-    A point from which no ray is open is likely to be hidden, as a floor is under a rug, and counts for little.
+    A point from which no ray is open is likely hidden, as a floor is under a rug, and counts for little.
     """
     for side in range(2 * faces.count):
         opening, whole = vec3(0.0), vec3(0.0)

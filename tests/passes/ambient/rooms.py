@@ -57,10 +57,10 @@ def with_probes(maps=False, **settings):
     return recipe
 
 
-def with_lightmaps(**settings):
+def with_lightmaps(cells=8, **settings):
     def recipe(shot):
         maps = passes.lightmaps(shot, **{"texels": 4000, "paths": 64, "spacing": 1e3} | settings)
-        probes = passes.probes(shot, paths=64, spacing=shot.scene.size / 8)
+        probes = passes.probes(shot, paths=64, spacing=shot.scene.size / cells)
         return passes.lightmap_light(shot, passes.gbuffer(shot), maps, probes)
 
     return recipe

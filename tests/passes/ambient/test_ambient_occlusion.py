@@ -27,7 +27,6 @@ def test_beside_a_wall_each_follows_the_closed_form():
     gap = np.minimum(found["places"][..., 1:].max(axis=2) / 0.8, 1)
     exact = 1 - (np.arccos(gap) - gap * np.sqrt(1 - gap * gap)) / np.pi  # less a segment of the unit disc
     errors = {kind: np.abs(found[kind] - exact).mean() for kind in (*KINDS, "truth")}
-    print("AO", errors, 1 - exact.mean())
     assert abs((found["truth"] - exact).mean()) < 0.002 and 1 - exact.mean() > 0.1
     assert errors["truth"] < 0.02 and max(errors["ssao"], errors["hbao"], errors["vertex_ao"]) < 0.035
 

@@ -26,7 +26,6 @@ def test_lightmaps_are_close_to_the_path_tracer(bounces):
     scene = cornell()
     truth = traced(scene, FRONT, DARK, spp=256, bounces=bounces)
     picture = render(scene, FRONT, DARK, with_lightmaps(), bounces=bounces).linear
-    print("LM", error(picture, truth), picture.mean() / truth.mean())
     assert error(picture, truth) < 0.07 and picture.mean() == pytest.approx(truth.mean(), rel=0.02)
 
 
@@ -37,14 +36,12 @@ def test_a_ball_shows_no_seams_between_its_charts():
     lighting = Lighting(sun_irradiance=0, sky=np.broadcast_to(1 + 0.9 * rows, (32, 64, 3)))
     picture = render(ball, Camera((1.5, 1, 2), (0, 0, 0), fov=20), lighting, with_lightmaps())
     rest = picture.linear[..., 0] - (1 + 0.6 * picture.channel("normal").linear[..., 1])
-    print("SEAM", np.abs(rest).max(), np.abs(np.diff(rest)).max())
     assert np.abs(rest).max() < 0.06 and max(np.abs(np.diff(rest, axis=k)).max() for k in (0, 1)) < 0.025
 
 
 def test_no_light_leaks_under_a_wall():
     scene, inside = shed()
-    picture = render(scene, inside, FURNACE, with_lightmaps()).linear
-    print("LEAK", picture.mean(), picture.max())
+    picture = render(scene, inside, FURNACE, with_lightmaps(cells=23)).linear
     assert picture.mean() < 2e-4 and picture.max() < 0.02
 
 

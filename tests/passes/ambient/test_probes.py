@@ -104,7 +104,6 @@ def test_the_sun_and_lamps_count_only_once_they_have_bounced():
 def test_no_light_leaks_into_a_closed_room():
     scene, inside = shed()
     picture = render(scene, inside, FURNACE, with_probes(spacing=0.5)).linear
-    print("LEAK", picture.mean(), picture.max())
     assert picture.mean() < 1e-4 and picture.max() < 0.01  # of about 0.4 outside
 
 
@@ -114,7 +113,6 @@ def test_a_mirror_shows_each_wall_where_the_path_tracer_does():
     camera = Camera((0, 1.5, 0.95), (0, 0, 0.6), fov=70)
     truth = traced(scene, camera, DARK, spp=64)
     errors = [error(render(scene, camera, DARK, with_probes(maps)).linear, truth) for maps in (True, False)]
-    print("MIRROR", errors)
     assert errors[0] < 0.8 * errors[1]
 
 

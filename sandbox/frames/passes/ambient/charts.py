@@ -52,7 +52,7 @@ def _signed_areas(uvs: np.ndarray) -> np.ndarray:
 
 
 def tangents(corners: np.ndarray, uvs: np.ndarray) -> np.ndarray:
-    """Each triangle's steps in the world for a step in u and in v, (n, 2, 3); zero if it has no area there."""
+    """The steps in the world for a step in u and in v, (n, 2, 3); zero for a triangle with no area there."""
     is_flat = (_signed_areas(uvs) == 0)[:, None, None]
     edges = np.where(is_flat, np.eye(2), uvs[:, 1:] - uvs[:, :1])
     inverse = edges[:, ::-1, ::-1].swapaxes(1, 2) * [[1, -1], [-1, 1]]

@@ -148,5 +148,5 @@ def _bake(
             colours.any(axis=1),
         )  # black is buried
         reaches[sites.numbers] = sites.reaches(caster, bakery.origin)
-    light = light.reshape(layout.height, layout.width, 4)
-    return layout.uvs.astype(np.float32), layout.rectangles, light, np.array(unit), reaches
+    rows = light.reshape(layout.height, layout.width, 4)
+    return layout.uvs.astype(np.float32), layout.rectangles, rows, np.array(unit), reaches

@@ -37,7 +37,7 @@ class Layout:
 
 # Is given sites' places, their seeds and the spacing. Gives arrays with a row for each, the harmonics first.
 Bake = Callable[[np.ndarray, np.ndarray, float], Arrays]
-# Is given a window's counts of sites, and their places, distances and bakes. Gives them as the device has them.
+# Is given a window's counts of sites, and their places, distances and bakes. Gives those for the device.
 Finish = Callable[[np.ndarray, Arrays], Arrays]
 
 

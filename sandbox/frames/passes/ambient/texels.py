@@ -1,5 +1,6 @@
 """Bakes an atlas's texels."""
 
+import itertools
 import math
 
 import numpy as np
@@ -94,9 +95,16 @@ class Texels:
 
     def reaches(self, caster: RayCaster, origin: np.ndarray) -> np.ndarray:
         """As in `Lightmaps`."""
-        steps = np.empty((len(self.numbers), 4), np.uint8)
-        for index, (axis, sign) in enumerate(((0, 1), (0, -1), (1, 1), (1, -1))):
-            ways = sign * self._tangents[:, axis] + _RISE * self._texel * self._faces
-            found = caster.intersect(self._places + origin, ways, OPEN / REACH_STEPS).t
-            steps[:, index] = np.minimum(found * REACH_STEPS, OPEN)
-        return steps.view("<i4")[:, 0]
+
+        def sight(*way: int) -> np.ndarray:
+            ways = way @ self._tangents + _RISE * self._texel * self._faces
+            return np.maximum(caster.intersect(self._places + origin, ways, OPEN / REACH_STEPS).t, 1e-6)
+
+        reaches = np.array([[sight(1, 0), sight(-1, 0)], [sight(0, 1), sight(0, -1)]])
+        for u, v in itertools.product((0, 1), repeat=2):  # a corner may poke in between two of those
+            aslant = np.minimum(sight(1 - 2 * u, 1 - 2 * v), 2)
+            pokes = (aslant < 2) & (aslant / reaches[0, u] + aslant / reaches[1, v] < 0.9)
+            for reach in (reaches[0, u], reaches[1, v]):
+                np.minimum(reach, aslant, out=reach, where=pokes)
+        steps = np.minimum(reaches.reshape(4, -1).T * REACH_STEPS, OPEN)
+        return np.ascontiguousarray(steps, np.uint8).view("<i4")[:, 0]
