@@ -1,12 +1,13 @@
 """What lies at a point of a triangle: the one place where attributes and textures become a surface."""
 
 from kernels.core import materials as table
+from kernels.core.features import EVERYTHING, Features, has
 from kernels.core.geometry import BAKED, Geometry, corner_uvs, vertex_colour, world_corners
 from kernels.core.materials import Materials, colour_of, flags_of
 from kernels.core.textures import NO_TEXTURE, sample_texture, uv_set, uv_step
 from kernels.core.vectors import unit_or
 from kernels.launch import func
-from kernels.runtime import Vec3, Vec4, Wide, ti, vec3
+from kernels.runtime import Static, Vec3, Vec4, Wide, ti, vec3
 
 Surface = ti.types.struct(
     origin=vec3,  # just off the surface, where rays start
@@ -24,6 +25,20 @@ Surface = ti.types.struct(
     ior=float,  # of the far side, over that of the side that is seen
     solid=int,
     gap=float,  # of `origin`
+)
+
+# What all points of a triangle share.
+Facet = ti.types.struct(
+    instance=int,
+    corners=ti.math.ivec4,
+    flags=int,
+    a=vec3,
+    along_u=vec3,
+    along_v=vec3,
+    front=vec3,
+    area=float,  # twice the triangle's
+    gap=float,
+    inset=float,
 )
 
 # A surface that shows a picture, not a sheen, is at most this rough, and reflects or passes at least so much.
@@ -84,6 +99,23 @@ def clearance(
 
 
 @func
+def facet_of(geometry: Geometry, materials: Materials, instance: int, corners: Vec4, direction: Vec3) -> Wide:
+    """One without area faces a ray of this unit direction."""
+    a, b, c = world_corners(geometry, instance, corners)
+    along_u, along_v = b - a, c - a
+    crossed = along_u.cross(along_v)
+    front = unit_or(crossed, -direction)
+    area = ti.max(crossed.dot(front), 1e-35)
+    front *= handedness(geometry, instance)
+    # Rays also start a little inside the edges, or in a room's corner they could start behind the next wall.
+    gap, margin = clearance(geometry, instance, a, b, c, front)
+    inset = ti.min(4 * margin * ti.sqrt(ti.max(along_u.dot(along_u), along_v.dot(along_v))) / area, 1 / 3)
+    return Facet(
+        instance, corners, flags_of(materials, corners[3]), a, along_u, along_v, front, area, gap, inset
+    )
+
+
+@func
 def surface_at(
     geometry: Geometry,
     materials: Materials,
@@ -95,27 +127,34 @@ def surface_at(
     width: float,
 ) -> Wide:
     """The surface as a ray of this unit direction meets it. Textures are filtered over the ray's width."""
-    material = corners[3]
-    flags, values, row = flags_of(materials, material), materials.values, material * table.VALUES
-    a, b, c = world_corners(geometry, instance, corners)
-    along_u, along_v = b - a, c - a
-    crossed = along_u.cross(along_v)
-    front = unit_or(crossed, -direction)
-    area = ti.max(crossed.dot(front), 1e-35)  # twice the triangle's
-    front *= handedness(geometry, instance)
+    facet = facet_of(geometry, materials, instance, corners, direction)
+    return surface_on(geometry, materials, EVERYTHING, facet, u, v, direction, width)
+
+
+@func
+def surface_on(
+    geometry: Geometry,
+    materials: Materials,
+    features: Static,
+    facet: Static,
+    u: float,
+    v: float,
+    direction: Vec3,
+    width: float,
+) -> Wide:
+    """As `surface_at`, for a scene that uses no other features than these."""
+    corners, flags, front, gap, inset = facet.corners, facet.flags, facet.front, facet.gap, facet.inset
+    material, along_u, along_v = corners[3], facet.along_u, facet.along_v
+    values, row = materials.values, material * table.VALUES
     facing = -front.dot(direction)
     side = ti.select(facing < 0, -1.0, 1.0)
-
-    # Rays also start a little inside the edges, or in a room's corner they could start behind the next wall.
-    gap, margin = clearance(geometry, instance, a, b, c, front)
-    inset = ti.min(4 * margin * ti.sqrt(ti.max(along_u.dot(along_u), along_v.dot(along_v))) / area, 1 / 3)
     weight_a, weight_u, weight_v = ti.max(1 - u - v, inset), ti.max(u, inset), ti.max(v, inset)
     inside = (weight_u * along_u + weight_v * along_v) / (weight_a + weight_u + weight_v)
     s = Surface(
-        origin=a + (inside + gap * side * front),
+        origin=facet.a + (inside + gap * side * front),
         face=side * front,
         normal=front,
-        albedo=colour_of(materials, material, table.DIFFUSE) * vertex_colour(geometry, corners, u, v).xyz,
+        albedo=colour_of(materials, material, table.DIFFUSE),
         specular=colour_of(materials, material, table.SPECULAR),
         emission=colour_of(materials, material, table.EMISSION),
         roughness=values[row + table.ROUGHNESS],
@@ -124,52 +163,77 @@ def surface_at(
         subsurface=values[row + table.SUBSURFACE],
         gap=gap,
     )
-    if flags & table.GLASS:
+    if ti.static(has(features, Features.COLOURS)):
+        s.albedo *= vertex_colour(geometry, corners, u, v).xyz
+    if flags & _flag(features, Features.GLASS, table.GLASS):
         s.transmission, s.ior = values[row + table.TRANSMISSION], values[row + table.IOR]
         s.solid = (flags & table.SOLID) != 0
         if s.solid and side < 0:
             s.ior = 1 / s.ior
     if (flags & table.ONE_SIDED) and side < 0:
         s.emission = vec3(0.0)
-    if geometry.has_normals:
+    if geometry.has_normals & _flag(features, Features.NORMALS, 1):
         normals = geometry.normals
         mixed = (1 - u - v) * normals[corners[0]] + u * normals[corners[1]] + v * normals[corners[2]]
-        s.normal = unit_or(turn_normal(geometry, instance, mixed), front)
+        s.normal = unit_or(turn_normal(geometry, facet.instance, mixed), front)
         s.normal *= ti.select(s.normal.dot(front) < 0, -1.0, 1.0)
 
-    if flags & table.TEXTURED:
-        spread = width * width / area / ti.max(ti.abs(facing), 0.01)
-        for slot in range(table.OPACITY_MAP):
-            texture = materials.slots[material * table.SLOTS + slot]
-            if texture != NO_TEXTURE:
-                uv, uv_b, uv_c = corner_uvs(geometry, corners, uv_set(materials.textures, texture))
-                uv_u, uv_v = uv_b - uv, uv_c - uv
-                footprint = spread * ti.abs(uv_u[0] * uv_v[1] - uv_u[1] * uv_v[0])
-                texel = sample_texture(materials.textures, texture, uv + (u * uv_u + v * uv_v), footprint)
-                if slot == table.DIFFUSE_MAP:
-                    s.albedo *= texel.xyz
-                elif slot == table.EMISSION_MAP:
-                    s.emission *= texel.xyz
-                elif slot == table.METAL_ROUGH_MAP:
-                    s.roughness *= texel[1]
-                    s.metallic *= texel[2]
-                elif slot == table.OCCLUSION_MAP:
-                    s.occlusion += values[row + table.OCCLUSION_STRENGTH] * (texel[0] - 1)
-                elif slot == table.TRANSMISSION_MAP:
-                    s.transmission *= texel[0]
-                else:
-                    first, second = (
-                        uv_step(materials.textures, texture, uv_u),
-                        uv_step(materials.textures, texture, uv_v),
-                    )
-                    turn = ti.math.sign(first[0] * second[1] - first[1] * second[0])
-                    right = turn * (second[1] * along_u - first[1] * along_v)
-                    top = turn * (second[0] * along_u - first[0] * along_v)  # v runs down the image
-                    s.normal = _bend(s.normal, right, top, texel.xyz, values[row + table.NORMAL_SCALE])
-    if flags & table.UNLIT:
+    if ti.static(has(features, Features.TEXTURES)):
+        if flags & table.TEXTURED:
+            _apply_textures(geometry, materials, features, facet, u, v, facing, width, s)
+    if flags & _flag(features, Features.UNLIT, table.UNLIT):
         s.unlit, s.emission, s.albedo = 1, s.albedo, vec3(0.0)
     s.normal *= side
     return s
+
+
+def _flag(features: Features, one: Features, flag: int) -> int:
+    """Or 0, so that the compiler drops what depends on it."""
+    return flag if one in features else 0
+
+
+@func
+def _apply_textures(
+    geometry: Geometry,
+    materials: Materials,
+    features: Static,
+    facet: Static,
+    u: float,
+    v: float,
+    facing: float,
+    width: float,
+    s: Static,
+) -> None:
+    corners, material, along_u, along_v = facet.corners, facet.corners[3], facet.along_u, facet.along_v
+    values, row = materials.values, material * table.VALUES
+    spread = width * width / facet.area / ti.max(ti.abs(facing), 0.01)
+    for slot in range(table.OPACITY_MAP):
+        texture = materials.slots[material * table.SLOTS + slot]
+        if texture != NO_TEXTURE:
+            uv, uv_b, uv_c = corner_uvs(geometry, corners, uv_set(materials.textures, texture))
+            uv_u, uv_v = uv_b - uv, uv_c - uv
+            footprint = spread * ti.abs(uv_u[0] * uv_v[1] - uv_u[1] * uv_v[0])
+            texel = sample_texture(materials.textures, texture, uv + (u * uv_u + v * uv_v), footprint)
+            if slot == table.DIFFUSE_MAP:
+                s.albedo *= texel.xyz
+            elif slot == table.EMISSION_MAP:
+                s.emission *= texel.xyz
+            elif slot == table.METAL_ROUGH_MAP:
+                s.roughness *= texel[1]
+                s.metallic *= texel[2]
+            elif slot == table.OCCLUSION_MAP:
+                s.occlusion += values[row + table.OCCLUSION_STRENGTH] * (texel[0] - 1)
+            elif slot == table.TRANSMISSION_MAP:
+                s.transmission *= texel[0]
+            elif ti.static(has(features, Features.NORMAL_MAPS)):
+                first, second = (
+                    uv_step(materials.textures, texture, uv_u),
+                    uv_step(materials.textures, texture, uv_v),
+                )
+                turn = ti.math.sign(first[0] * second[1] - first[1] * second[0])
+                right = turn * (second[1] * along_u - first[1] * along_v)
+                top = turn * (second[0] * along_u - first[0] * along_v)  # v runs down the image
+                s.normal = _bend(s.normal, right, top, texel.xyz, values[row + table.NORMAL_SCALE])
 
 
 @func

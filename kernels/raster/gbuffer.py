@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.geometry import Geometry, world_corners
+from kernels.core.features import EVERYTHING, Features
+from kernels.core.geometry import Geometry
 from kernels.core.lanes import as_float, as_int
-from kernels.core.materials import MASKED, Materials, flags_of
-from kernels.core.surface import surface_at
-from kernels.core.view import Projection, View, pixel_ray, project, project_direction, spread_at
+from kernels.core.materials import MASKED, Materials
+from kernels.core.surface import Facet, facet_of, surface_on
+from kernels.core.view import Projection, View, project, project_direction, ray_through, spread_at
 from kernels.launch import func, kernel, long_kernel
 from kernels.raster import packing
 from kernels.raster.clusters import DrawList
@@ -18,7 +19,7 @@ from kernels.raster.impostors import Impostors
 from kernels.raster.motion import Past, shift_to_past
 from kernels.raster.occlusion import Sightings, note_sighting
 from kernels.raster.rasterise import Prepass, Rasteriser, visible_triangle
-from kernels.runtime import Vec2, Vec3, Wide, ti, vec2, vec3, vec4
+from kernels.runtime import Static, Vec2, Vec3, Wide, device, ti, vec2, vec3, vec4
 
 # Where `unpack_channels` puts each one in a pixel's row.
 CHANNELS = {
@@ -71,20 +72,21 @@ class GBufferPass:
         occlusion: bool | None = None,
         impostors: Impostors | None = None,
         prepass: Prepass | None = None,
+        features: Features = EVERYTHING,
     ) -> GBuffer:
         """Good until the next call. `previous` is the last frame's camera, with this frame's jitter.
 
         From `choice` on, they are as for `Rasteriser.draw`. An orthographic view's motion is 0.
         """
         visibility = self._rasteriser.draw(
-            *self.scene[:2], view, seed, choice, peel, occlusion, impostors, prepass
+            *self.scene[:2], view, seed, choice, peel, occlusion, impostors, prepass, features
         )
         gbuffer, past = self._gbuffer, past or self._still
         gbuffer.width, gbuffer.height, gbuffer.has_shifts = view.width, view.height, past.has_moved
         if past.has_moved and gbuffer.shifts.length == 0:
             gbuffer.shifts = Array.in_planes(gbuffer.words.length, width=3)
         sightings = self._rasteriser.rounds.begin_noting(view)
-        _fill_gbuffer(*self.scene, view, previous, past, visibility, sightings, gbuffer)
+        _fill_gbuffer(*self.scene, view, previous, past, visibility, sightings, features, gbuffer)
         return gbuffer
 
     def drawn_clusters(self) -> int:
@@ -116,9 +118,9 @@ def _motion(now: Vec3, before: Vec3) -> Vec2:
 
 
 @func
-def _barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2:
+def _barycentrics(facet: Static, eye: Vec3, direction: Vec3) -> Vec2:
     """Where a pixel's line of sight crosses a triangle: perspective-correct by construction."""
-    along_u, along_v, away = b - a, c - a, eye - a
+    along_u, along_v, away = facet.along_u, facet.along_v, eye - facet.a
     p = direction.cross(along_v)
     volume, weights = along_u.dot(p), vec2(1 / 3)
     if ti.abs(volume) > 1e-35:
@@ -136,41 +138,68 @@ def _fill_gbuffer(
     past: Past,
     visibility: Array,
     sightings: Sightings,
+    features: Static,
     gbuffer: GBuffer,
 ) -> None:
-    for pixel in range(view.width * view.height):
-        word = visibility[pixel]
-        start, direction = pixel_ray(view, pixel)
-        now, before = project_direction(view.projection, direction), project_direction(previous, direction)
-        words, shift = ti.Vector([0] * 8), vec3(0.0)
-        if word != 0:
-            draw, triangle = visible_triangle(draws, word)
-            note_sighting(sightings, draws, draw, triangle)
-            instance, corners = draws.draws[draw][0], geometry.triangles[triangle]
-            a, b, c = world_corners(geometry, instance, corners)
-            weights = _barycentrics(a, b, c, start, direction)
-            depth = 1 / as_float(int(word >> 32))
-            # Off the view's axis a pixel is seen aslant, and covers less.
-            width = spread_at(view, depth) * view.footprint * ti.rsqrt(direction.norm())
-            s = surface_at(
-                geometry, materials, instance, corners, weights[0], weights[1], direction.normalized(), width
+    run = ti.static(device.pick(cpu=64, gpu=1))  # pixels for each thread, which often share a triangle
+    runs = (view.width + run - 1) // run
+    ti.loop_config(block_dim=device.pick(cpu=4, gpu=128))
+    for i in range(runs * view.height):
+        y, number, facet, source, faces = i // runs, ti.u32(0), Facet(), ti.Vector([0] * 4), ti.Vector([0, 0])
+        for x in range((i - y * runs) * run, ti.min((i - y * runs + 1) * run, view.width)):
+            pixel = y * view.width + x
+            word = visibility[pixel]
+            start, direction = ray_through(view, x, y)
+            now, before = (
+                project_direction(view.projection, direction),
+                project_direction(previous, direction),
             )
-            mask = packing.SURFACE | ti.select(flags_of(materials, corners[3]) & MASKED, packing.CUT_OUT, 0)
-            mask |= ti.select(s.metallic + s.specular.sum() > 0, packing.GLOSSY, 0)
-            mask |= ti.select(s.unlit, packing.UNLIT, ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0))
-            if s.transmission > 0:
-                mask |= packing.GLASS
-                gbuffer.glass[pixel] = vec4(s.transmission, s.ior, s.solid, s.gap)
-            shift = shift_to_past(geometry, past, instance, corners, weights)
-            before += (project(previous, view.projection.eye) + project_direction(previous, shift)) / depth
-            words = packing.pack(s, mask, depth)
-            gbuffer.sources[pixel] = draws.sources[draw]
-            gbuffer.anchors[pixel] = vec4(s.origin, as_float(packing.pack_direction(s.face)))
-        if ti.static(not view.orthographic):
-            words[packing.MOTION] = packing.pack_motion(_motion(now, before))
-        gbuffer.words[pixel] = words
-        if gbuffer.has_shifts:
-            gbuffer.shifts[pixel] = shift
+            words, shift = ti.Vector([0] * 8), vec3(0.0)
+            if word != 0:
+                if ti.u32(word) != number:
+                    number = ti.u32(word)
+                    draw, triangle = visible_triangle(draws, word)
+                    note_sighting(sightings, draws, draw, triangle)
+                    source, corners = draws.sources[draw], geometry.triangles[triangle]
+                    facet = facet_of(geometry, materials, source[0], corners, direction.normalized())
+                    faces = ti.Vector(
+                        [packing.pack_direction(side * facet.front) for side in ti.static((1, -1))]
+                    )
+                weights = _barycentrics(facet, start, direction)
+                depth = 1 / as_float(int(word >> 32))
+                # Off the view's axis a pixel is seen aslant, and covers less.
+                width = spread_at(view, depth) * view.footprint * ti.rsqrt(direction.norm())
+                s = surface_on(
+                    geometry,
+                    materials,
+                    features,
+                    facet,
+                    weights[0],
+                    weights[1],
+                    direction.normalized(),
+                    width,
+                )
+                mask = packing.SURFACE | ti.select(facet.flags & MASKED, packing.CUT_OUT, 0)
+                mask |= ti.select(s.metallic + s.specular.sum() > 0, packing.GLOSSY, 0)
+                mask |= ti.select(
+                    s.unlit, packing.UNLIT, ti.select(s.emission.sum() > 0, packing.EMISSIVE, 0)
+                )
+                if s.transmission > 0:
+                    mask |= packing.GLASS
+                    gbuffer.glass[pixel] = vec4(s.transmission, s.ior, s.solid, s.gap)
+                shift = shift_to_past(geometry, past, facet.instance, facet.corners, weights)
+                before += (
+                    project(previous, view.projection.eye) + project_direction(previous, shift)
+                ) / depth
+                words = packing.pack(s, mask, depth)
+                gbuffer.sources[pixel] = source
+                face = ti.select(s.face.dot(facet.front) > 0, faces[0], faces[1])
+                gbuffer.anchors[pixel] = vec4(s.origin, as_float(face))
+            if ti.static(not view.orthographic):
+                words[packing.MOTION] = packing.pack_motion(_motion(now, before))
+            gbuffer.words[pixel] = words
+            if gbuffer.has_shifts:
+                gbuffer.shifts[pixel] = shift
 
 
 @kernel

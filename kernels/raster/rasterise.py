@@ -1,10 +1,12 @@
 """The one rasteriser: for each pixel, the depth and number of the nearest triangle."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from kernels.arrays import Array
+from kernels.core.features import EVERYTHING, Features
 from kernels.core.geometry import Geometry
 from kernels.core.lanes import last_not_above
 from kernels.core.materials import Materials
@@ -47,12 +49,14 @@ class Rasteriser:
         occlusion: bool | None = None,
         impostors: Impostors | None = None,
         prepass: Prepass | None = None,
+        features: Features = EVERYTHING,
     ) -> Array:
         """The visibility buffer, good until the next draw. The seed decides what blended surfaces show.
 
         With `peel`, it holds the next layer behind that of the last draw, which was of the same view.
         `occlusion` culling changes no pixel. By default it is used where it is likely to pay.
         Unless `impostors` are given, the scene's own are used within the view's error.
+        The kernels are compiled for `features`, which must hold all that the scene uses.
         """
         if view.width * view.height > self._words.length:
             raise ValueError("the view has more pixels than the rasteriser was made for")
@@ -65,12 +69,13 @@ class Rasteriser:
         if occlusion is None:
             occlusion = culling_pays(draws) and (not choice.listed or 2 * choice.count > draws.count)
         impostors = impostors or impostors_within(draws, view.error)
+        tested = target if Features.ALPHA_TESTS in features else replace(target, tests_alpha=False)
         if prepass:
             prepass(view, target)
         for turn in self.rounds.of(view, self._words, occlusion):
             clears = turn.number == 0 and not prepass
             _begin_round(geometry, draws, view, choice, turn, impostors, survivors, clears, target)
-            _draw_clusters(geometry, materials, draws, view, survivors, target)
+            _draw_clusters(geometry, materials, draws, view, survivors, tested)
         return self._words
 
     def drawn_clusters(self) -> int:

@@ -35,7 +35,7 @@ class Patches:
     nodes: Array  # of the quadtree: the level, the column and the row
     top: int  # its root's level
     labels: Array  # for each cell: the inverted numbers of the triangles at its two halves, or 0
-    owners: Array  # the draws that those are of
+    owners: Array  # the draws that those are of, each with its shape
     owner_count: int
     chosen: Array  # the nodes that are drawn
     count: Array
@@ -146,7 +146,7 @@ def _draw_patches(
     for pixel in range(view.width * view.height):
         target.pixels[pixel] = 0
     for i in range(patches.owner_count):
-        note_shape(draws, patches.owners[i], ti.max(draws.sources[patches.owners[i]][2], 0))
+        note_shape(draws, patches.owners[i][0], patches.owners[i][1])
     for node in range(patches.total):
         if _is_chosen(patches, view, patches.nodes[node]):
             patches.chosen[ti.atomic_add(patches.count[0], 1)] = node

@@ -56,6 +56,7 @@ class Target:
     without: int
     peels: Static  # if so, only what lies behind the words of `front` is drawn
     front: Array
+    tests_alpha: Static = True
 
 
 # One draw in one view. `first` is the view's first pixel; a triangle's number is `base` plus its index.
@@ -179,14 +180,13 @@ def _fill(
                     value, pixel = start + step * (x - first), job.first + y * target.width + x
                     word, wins = contest(view, target, pixel, value, number)
                     if wins:
-                        solid = 1
-                        if flags & MASKED:
-                            at = ti.cast(ti.Vector([x, y, 1]), ti.f64) / (volume * spread_at(view, value))
-                            u, v = ti.f32(edges[1].dot(at)), ti.f32(edges[2].dot(at))
-                            solid = is_solid(
-                                geometry, materials, triangle, u, v, int(mix(target.seed, pixel)) + instance
-                            )
-                        if solid:
+                        if ti.static(target.tests_alpha):
+                            if flags & MASKED:
+                                at = ti.cast(ti.Vector([x, y, 1]), ti.f64) / (volume * spread_at(view, value))
+                                u, v = ti.f32(edges[1].dot(at)), ti.f32(edges[2].dot(at))
+                                seed = int(mix(target.seed, pixel)) + instance
+                                wins = is_solid(geometry, materials, triangle, u, v, seed)
+                        if wins:
                             write_word(target, pixel, word)
 
 

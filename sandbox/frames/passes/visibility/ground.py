@@ -56,6 +56,7 @@ def _patches_of(scene: DeviceScene, field: HeightField) -> tuple[TerrainPatches,
         view = orthographic_view(eye, _DOWN, (extents[0], extents[1]), size)
         words = rasteriser.draw(scene.geometry, scene.materials, view, 0, choice, occlusion=False).read()
         labels.append(words.astype(np.uint32))
-    plain, draws = upload_materials([Material()]), scene.draws_of(np.flatnonzero(taken))
+    plain = upload_materials([Material()])
+    draws = np.column_stack([scene.draws_of(np.flatnonzero(taken)), scene.shapes.of_instance[taken]])
     patches = TerrainPatches(field, scene.geometry, plain, np.column_stack(labels), draws)
     return patches, {glass: scene.choose(~taken, glass=glass) for glass in (False, True)}

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from kernels.core.features import EVERYTHING, Features
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.impostors import Impostors
 from sandbox.device.view import Lens, wandering_jitter
@@ -22,18 +23,22 @@ def gbuffer(
     occlusion: bool | None = None,
     impostors: Impostors | None = None,
     terrain: Terrain | None = None,
+    features: Features = EVERYTHING,
 ) -> GBuffer:
     """The surface at each pixel, good until the next call. `shot.view` is then the view that drew it.
 
     For `taa`, `jitter` moves the samples from frame to frame. A `scale` under 1 draws fewer pixels.
     Without `glass`, it holds what lies behind glass, for a forward pass to draw that over.
     `occlusion` culling, with its prepass, changes no pixel. By default only large scenes have it.
-    `impostors` and `terrain` are what those passes give.
+    `impostors` and `terrain` are what those passes give, and `features` what `material_features` does.
     """
-    for given, kind in ((impostors, Impostors), (terrain, Terrain)):
-        if not isinstance(given, kind | None):
-            name = kind.__name__.lower()
-            raise InputError(f"{name} must be what the {name} pass gives, not {type(given).__name__}")
+    for given, kind, maker in (
+        (impostors, Impostors | None, "impostors"),
+        (terrain, Terrain | None, "terrain"),
+        (features, Features, "material_features"),
+    ):
+        if not isinstance(given, kind):
+            raise InputError(f"expected what the {maker} pass gives, not {type(given).__name__}")
     scale = checks.number(scale, "the GBuffer's scale", 0.1, 1)
     size = max(round(scale * shot.size[0]), 1), max(round(scale * shot.size[1]), 1)
     lens, previous = (
@@ -50,4 +55,6 @@ def gbuffer(
             partial(terrain.patches.draw, shot.scene.draw_list, terrain.pixels),
         )
     draw, before = shot.kept.gbuffer(shot.scene), previous.projection(shot.jitter)
-    return draw(shot.view, before, shot.seed, shot.scene.past, choice, False, occlusion, impostors, prepass)
+    return draw(
+        shot.view, before, shot.seed, shot.scene.past, choice, False, occlusion, impostors, prepass, features
+    )
