@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kernels.planes import WARP, to_rows
 from kernels.runtime import start, ti
 
 _CACHE_LINE = 64
+allocation_listeners: list[Callable[["Array"], None]] = []  # each hears of every new array
 
 
 class Array:
@@ -32,6 +34,8 @@ class Array:
             aligned = raw[-raw.ctypes.data % _CACHE_LINE :][: held * self._stride]
             self.storage = aligned.view(self.dtype).reshape(held, *self._row)
             self.address = self.storage.ctypes.data
+        for listener in allocation_listeners:
+            listener(self)
 
     @classmethod
     def in_planes(cls, length: int, dtype: DTypeLike = np.float32, *, width: int) -> "Array":

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sandbox.frames.picture import Image, Picture
     from sandbox.frames.renderer import Renderer
     from sandbox.frames.trace import trace
+    from sandbox.inspector.capturing.record import capture
     from sandbox.inspector.inspection import inspect
     from sandbox.streaming.raycaster import RayCaster
     from sandbox.streaming.streamer import Streamer
@@ -40,6 +41,7 @@ _LATE = {
     "Renderer": "frames.renderer",
     "Streamer": "streaming.streamer",
     "Study": "study.study",
+    "capture": "inspector.capturing.record",
     "compare": "study.compare",
     "fly": "study.flight",
     "inspect": "inspector.inspection",
@@ -73,6 +75,7 @@ __all__ = [
     "Streaming",
     "Study",
     "Texture",
+    "capture",
     "compare",
     "fly",
     "inspect",

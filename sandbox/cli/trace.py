@@ -14,6 +14,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help="a .png, or a linear .exr (default: SCENE-trace.png, here)")
     meaning = f"also write FILE.NAME.png or .exr; may be repeated: {', '.join(CHANNELS)} or all"
     add("--channel", action="append", default=[], choices=(*CHANNELS, "all"), metavar="NAME", help=meaning)
+    add("--capture", metavar="FILE.html", help="also write a page with each pass's pictures, time and memory")
     add = parser.add_argument_group("camera (default: the file's, or a view found by probing)").add_argument
     add("--eye", **shared.POINT, help="its position")
     add("--target", **shared.POINT, help="a point that it looks at")
@@ -26,20 +27,23 @@ def run(options: argparse.Namespace) -> None:
     output = check_output_path(shared.output_name(options, "trace.png"))
     names = CHANNELS if "all" in options.channel else options.channel
     extras = {name: check_output_path(output.with_suffix(f".{name}{output.suffix}")) for name in names}
+    page = None if options.capture is None else check_output_path(options.capture, (".html",))
     keywords = shared.rendering(options, output)
     scene = shared.load_scene(options)
 
-    picture = sandbox.trace(
-        scene, eye=options.eye, target=options.target, fov=options.fov, progress=True, **keywords
-    )
+    keywords |= {"eye": options.eye, "target": options.target, "fov": options.fov, "progress": True}
+    if page:
+        captured = sandbox.capture(scene, **keywords)
+        captured.save(page)
+    picture = captured.picture if page else sandbox.trace(scene, **keywords)
     picture.save(output)
     for name, path in extras.items():
         picture.channel(name).save(path)
     if picture.record:
         print(f"{picture.record}.")
-    settings = picture.settings
+    settings, written = picture.settings, ", ".join(str(p) for p in (output, *extras.values(), page) if p)
     print(
-        f"Wrote {', '.join(map(str, [output, *extras.values()]))}: {settings.size[0]} x {settings.size[1]}, "
+        f"Wrote {written}: {settings.size[0]} x {settings.size[1]}, "
         f"{settings.frame} frame, {settings.spp} spp, {settings.bounces} bounces, "
         f"{scene.triangle_count:,} triangles, in {time.perf_counter() - began:.1f} s on {picture.backend}."
     )

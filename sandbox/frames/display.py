@@ -4,6 +4,7 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.post.tonemap import tone_map
+from kernels.raster.gbuffer import CHANNEL_COUNT, GBuffer, unpack_channels
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _MASK_COLOURS = np.array(  # by bit
@@ -34,6 +35,13 @@ def show_radiance(radiance: np.ndarray, stops: float | None) -> np.ndarray:
     return np.ascontiguousarray(words.read().view(np.uint8).reshape(*radiance.shape[:2], 4)[..., :3])
 
 
+def gbuffer_rows(gbuffer: GBuffer) -> np.ndarray:
+    """(height, width, n), with columns as in `CHANNELS`."""
+    rows = Array(gbuffer.width * gbuffer.height, width=CHANNEL_COUNT)
+    unpack_channels(gbuffer, rows.length, rows)
+    return rows.read().reshape(gbuffer.height, gbuffer.width, -1)
+
+
 def show_channel(name: str, stops: float, values: np.ndarray) -> np.ndarray:
     if name in ("direct", "indirect", "emission"):
         return show_radiance(values, stops)
@@ -49,5 +57,10 @@ def show_channel(name: str, stops: float, values: np.ndarray) -> np.ndarray:
     elif name == "depth" and values.any():  # near is bright, on a logarithmic scale
         near, far = values[values > 0].min(), values.max() * 1.001
         values = (values > 0) * (1 - 0.9 * np.log(np.maximum(values, near) / near) / np.log(far / near))
+    return as_bytes(values)
+
+
+def as_bytes(values: np.ndarray) -> np.ndarray:
+    """Of grey or colours from 0 to 1."""
     values = np.broadcast_to(np.atleast_3d(values), (*values.shape[:2], 3))
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from kernels.arrays import Array
 from kernels.core.buffers import Buffer
 from kernels.lighting.lights import Lights
-from kernels.raster.gbuffer import CHANNEL_COUNT, CHANNELS, unpack_channels
+from kernels.raster.gbuffer import CHANNELS
 from kernels.raster.motion import Past
 from sandbox.device.backend import use_backend
 from sandbox.device.scene import DeviceScene, on_device
 from sandbox.device.view import Lens
 from sandbox.errors import InputError
+from sandbox.frames.display import as_bytes, gbuffer_rows
 from sandbox.frames.drawn import Drawn
 from sandbox.frames.hybrid import hybrid
 from sandbox.frames.picture import Picture
@@ -180,7 +180,7 @@ def _read(buffer: Callable[[], Buffer]) -> np.ndarray:
 
 
 def _as_bytes(shown: Buffer, linear: np.ndarray) -> np.ndarray:
-    return (shown.read().clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    return as_bytes(shown.read())
 
 
 def _columns(rows: Callable[[], np.ndarray], columns: Any) -> np.ndarray:
@@ -193,6 +193,4 @@ def _gbuffer_rows(
     if scene.edits != edits:
         raise InputError("ask for a picture's GBuffer channels before its scene moves again")
     gbuffer = Passes(lens.size, 1).gbuffer(scene)(lens.view(), previous.projection(), seed, past)
-    rows = Array(gbuffer.words.length, width=CHANNEL_COUNT)
-    unpack_channels(gbuffer, rows.length, rows)
-    return Buffer(*lens.size, rows).read()
+    return gbuffer_rows(gbuffer)

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from kernels.bvh.rays import World
@@ -83,13 +82,14 @@ class Shot:
             self.on_sample(sample)
             yield sample
 
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
+    def stage(self, name: str, work: Callable[..., Kept], *arguments: Any) -> Kept:
+        """A pass of the hybrid or the reference frame, which a streamed frame's record times."""
         began = time.perf_counter()
-        yield
+        result = self.watcher(name, partial(work, *arguments)) if self.watcher else work(*arguments)
         if self.record:
             ti.sync()
             self.record.seconds[name] = self.record.seconds.get(name, 0.0) + time.perf_counter() - began
+        return result
 
 
 class Passes:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ def trace(
     policy: AnyPolicy | str | None = None,
     backend: str = "auto",
     progress: bool | None = None,
+    on_renderer: Callable[[Renderer], None] = lambda renderer: None,
     **settings: Any,
 ) -> Picture:
     """Render a picture. Further keywords are the fields of `Settings` and `Streaming`: size, spp and so on.
@@ -49,6 +51,7 @@ def trace(
     Without a camera, it takes the file's first or finds a view; `eye`, `target` and `fov` replace a camera's.
     `sun`, `sun_irradiance` and `sky` (a radiance, a map or a map's file) replace those of `lighting`.
     With none of those four, the light suits the view. `progress` shows by default in terminals and notebooks.
+    `on_renderer` is given the `Renderer` before that draws.
     """
     checked, streaming = split_settings(policy, settings)
     notes, policy = [], None if policy is None else parse(policy)
@@ -75,6 +78,7 @@ def trace(
         del still
         status.stage("tracing")
         renderer = Renderer(scene, lighting, policy=policy, history=1, **settings)
+        on_renderer(renderer)
         picture = renderer.render(camera, lambda sample: status.count(sample, checked.spp, "samples"))
     if picture.record and picture.record.cut:
         notes.append(picture.record.cut_note())

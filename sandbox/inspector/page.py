@@ -1,11 +1,9 @@
 """An inspection's pictures, and the one page that holds them."""
 
 import base64
-import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import jinja2
 from PIL import Image
 
 from sandbox.formats.output import encode_jpeg
@@ -13,13 +11,11 @@ from sandbox.inspector.faults.kinds import FAULTS
 from sandbox.inspector.plate import Plate, memory
 from sandbox.inspector.views import boxes_in_view
 from sandbox.policies.request import name_of
-from sandbox.study import showing
-from sandbox.study.showing import columns
+from sandbox.study.showing.templates import template
 
 if TYPE_CHECKING:
     from sandbox.inspector.inspection import Inspection
 
-_HERE, _REPORT = Path(__file__).parent, Path(showing.__file__).parent
 TABS = {
     "blas": "BLAS",
     "lod": "LOD",
@@ -49,23 +45,10 @@ def plates_of(inspection: "Inspection") -> dict[str, Plate]:
 
 
 def page(inspection: "Inspection", plates: dict[str, Plate]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    templates.filters |= {
-        "percent": columns.percent,
-        "memory": memory,
-        "digits": columns.digits,
-    }
-    templates.filters |= {
-        "grouped": "{:,.0f}".format,
-        "point": lambda point: " ".join(f"{x:.7g}" for x in point),
-    }
-    script, table = (_REPORT / "report.js").read_text("utf-8"), inspection.table
-    return templates.get_template("page.html").render(
+    table = inspection.table
+    return template(
+        Path(__file__).with_name("page.html"), grouped="{:,}".format, memory=memory, point=_point
+    ).render(
         inspection=inspection,
         policy=name_of(inspection.policy),
         pictures={
@@ -79,7 +62,8 @@ def page(inspection: "Inspection", plates: dict[str, Plate]) -> str:
         groups=inspection.groups.to_dict("records"),
         rows=table[table["bytes"] > 0][:_ROWS].to_dict("records"),
         resident=int((table["bytes"] > 0).sum()),
-        css=(_REPORT / "report.css").read_text("utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _point(point: tuple[float, ...]) -> str:
+    return " ".join(f"{x:.7g}" for x in point)

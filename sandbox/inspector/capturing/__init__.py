@@ -1,0 +1,1 @@
+"""A frame, pass by pass."""
