@@ -14,6 +14,7 @@ from kernels.launch import func, kernel
 from kernels.runtime import FAR, Vec2, Vec3, ti, vec2, vec3
 
 HOLE = -1  # in place of a cell's owner
+STEEP = 1.5  # the slope from which a cell is more of a wall than a top
 
 
 @dataclass
@@ -27,18 +28,22 @@ class HeightField:
     heights: Buffer  # at the cells' corners, so one wider and one higher
     owners: Array  # for each cell: the instance at its centre, or HOLE
     colours: Array  # for each cell: see `cell_albedo`
+    sides: Array  # the same for where it is steep; `colours` itself if none is
     ranges: Pyramid  # see `height_range`
 
     @classmethod
     def of(
-        cls, corner: Vec2, step: Vec2, heights: np.ndarray, owners: np.ndarray, albedos: np.ndarray
+        cls,
+        corner: Vec2,
+        step: Vec2,
+        heights: np.ndarray,
+        owners: np.ndarray,
+        albedos: np.ndarray,
+        sides: np.ndarray | None = None,
     ) -> "HeightField":
         """Tables are indexed [row, column]."""
         rows, columns = owners.shape
-        cells, roots = (
-            Buffer.of_size(columns, rows, 2),
-            (np.sqrt(albedos.clip(0, 1)) * 1023 + 0.5).astype(int),
-        )
+        cells, colours = Buffer.of_size(columns, rows, 2), _packed(albedos)
         field = cls(
             (float(corner[0]), 0.0, float(corner[1])),
             (float(step[0]), 1.0, float(step[1])),
@@ -46,7 +51,8 @@ class HeightField:
             rows,
             Buffer.of(heights),
             Array.of(owners.ravel(), np.int32),
-            Array.of((roots << (0, 10, 20)).sum(axis=2).ravel(), np.int32),
+            colours,
+            colours if sides is None else _packed(sides),
             Pyramid.for_source(cells),
         )
         _bound_cells(field, cells)
@@ -55,7 +61,8 @@ class HeightField:
 
     @property
     def nbytes(self) -> int:
-        return sum(a.nbytes for a in (self.heights.pixels, self.owners, self.colours, self.ranges.pixels))
+        arrays = {self.heights.pixels, self.owners, self.colours, self.sides, self.ranges.pixels}
+        return sum(array.nbytes for array in arrays)
 
     def pictures(self) -> dict[str, np.ndarray]:
         heights, words = self.heights.read(), self.colours.read().reshape(self.rows, self.columns, 1)
@@ -63,6 +70,11 @@ class HeightField:
             "height": (heights - heights.min()) / (np.ptp(heights) or 1),
             "albedo": (words >> (0, 10, 20) & 1023) / 1023,
         }
+
+
+def _packed(albedos: np.ndarray) -> Array:
+    roots = (np.sqrt(albedos.clip(0, 1)) * 1023 + 0.5).astype(int)
+    return Array.of((roots << (0, 10, 20)).sum(axis=2).ravel(), np.int32)
 
 
 @func
@@ -93,8 +105,8 @@ def height_range(field: HeightField, level: int, column: int, row: int) -> Vec2:
 
 
 @func
-def cell_albedo(field: HeightField, cell: int) -> Vec3:
-    word = field.colours[cell]
+def cell_albedo(field: HeightField, cell: int, is_steep: int = False) -> Vec3:
+    word = ti.select(is_steep, field.sides[cell], field.colours[cell])
     roots = vec3(word & 1023, word >> 10 & 1023, word >> 20) / 1023
     return roots * roots
 

@@ -4,7 +4,7 @@ Those cells are solid below their tops. A ray that starts inside them passes fre
 """
 
 from kernels.core.buffers import texel
-from kernels.core.heights import HOLE, HeightField, cell_albedo, height_range
+from kernels.core.heights import HOLE, STEEP, HeightField, cell_albedo, height_range
 from kernels.core.lanes import as_float, as_int
 from kernels.core.levels import Residency
 from kernels.core.surface import Surface
@@ -93,12 +93,14 @@ def stop_at_field(field: HeightField, residency: Residency, wave: Wave, stops: S
     for i in range(wave.count):
         origin, direction = wave.rays.origins[i], wave.rays.directions[i]
         if origin[3] > 0:
-            span = vec2(stops.clear[i], origin[3])
+            # The field may bury a light in the cells of what carries it, so shadow rays end before those.
+            span = vec2(stops.clear[i], origin[3] - wave.are_shadows * 1.5 * field.step.xz.norm())
             hit = meet_field(field, residency, origin.xyz, direction.xyz, span, as_int(direction[3]))
             if hit.cell != HOLE:
                 point = origin.xyz + hit.distance * direction.xyz + field_gap(field) * hit.normal
                 anchor = vec4(point, as_float(packing.pack_direction(hit.normal)))
                 stop_ray(wave, stops, i, SURFACE, hit.distance, anchor)
                 if not wave.are_shadows:
-                    s = Surface(normal=hit.normal, albedo=cell_albedo(field, hit.cell), roughness=1.0)
+                    albedo = cell_albedo(field, hit.cell, hit.normal.xz.norm() > STEEP * hit.normal[1])
+                    s = Surface(normal=hit.normal, albedo=albedo, roughness=1.0)
                     stops.words[i] = packing.pack(s, packing.SURFACE, 0.0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from kernels.ambient.probes import Probes
 from kernels.core.buffers import Buffer
 from kernels.core.heights import HeightField
 from kernels.lighting import lights as kinds
@@ -11,12 +12,12 @@ from kernels.lighting.tracer import Course
 from kernels.raster.gbuffer import GBuffer
 from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass, size_of
-from sandbox.frames.passes.traced.filling import FillIns, RayCount, screen_of
+from sandbox.frames.passes.traced.filling import THICKNESS, FillIns, RayCount, screen_of
+from sandbox.frames.passes.traced.gloss import as_drawn
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 
 _AMBIENT = (kinds.EMITTER, kinds.SKY_MAP, kinds.ESCAPE)
-_SCREEN_STEPS = 96
 
 
 @frame_pass
@@ -27,21 +28,31 @@ def traced_light(
     direct: bool = False,
     screen: bool = False,
     heights: HeightField | None = None,
-    thickness: float = 0.03,
+    probes: Probes | None = None,
+    thickness: float = THICKNESS,
+    radius: float = 0.0,
     count: RayCount | None = None,
 ) -> Buffer:
     """Ambient light by rays against what is resident: from the sky, from emitters and from every bounce.
 
-    With `direct`, it also has what `traced_sun` and `traced_lamps` give.
+    With `direct`, it also has what `traced_sun` and `traced_lamps` give. These fill in for what is absent:
+
+    - `screen`: rays try the GBuffer first. An absent surface is `thickness` times its depth thick.
+    - `heights`: rays meet this height field where its instances are absent.
+    - `probes`: rays end with their light at the eye's distance from the nearest absent piece, or at `radius`
+      metres if that is more.
     """
     size_of(gbuffer)
+    radius = checks.number(radius, "the radius", 0, 1e12)
     thickness = checks.number(thickness, "the thickness", 0, 10)
-    checked(heights, HeightField, "heights", "what the height_field pass gives")
-    checked(count, RayCount, "count", "a RayCount")
-    on_screen = screen_of(shot, gbuffer, thickness, _SCREEN_STEPS) if screen else None
-    fill_ins = FillIns(shot, on_screen, heights, count) if screen or heights or count else None
-    history = ("light", bool(direct), bool(screen), heights is None)
-    return trace(shot, gbuffer, () if direct else (kinds.SUN, kinds.LAMP), fill_ins, history)
+    _check(heights, HeightField, "heights", "what the height_field pass gives")
+    _check(probes, Probes, "probes", "what the probes pass gives")
+    _check(count, RayCount, "count", "a RayCount")
+    on_screen, fill_ins = screen_of(shot, as_drawn(gbuffer), thickness) if screen else None, None
+    if screen or heights or probes or count:
+        fill_ins = FillIns(shot, on_screen, heights, probes, radius, count)
+    history = (type(gbuffer).__name__, bool(direct), bool(screen), heights is None, probes is None)
+    return _trace(shot, gbuffer, () if direct else (kinds.SUN, kinds.LAMP), fill_ins, history)
 
 
 @frame_pass
@@ -56,21 +67,21 @@ def traced_lamps(shot: Shot, gbuffer: GBuffer, *, heights: HeightField | None = 
     return _direct(shot, gbuffer, kinds.LAMP, heights)
 
 
-def checked(given: object, kind: type, name: str, wanted: str) -> None:
+def _check(given: object, kind: type, name: str, wanted: str) -> None:
     if given is not None and not isinstance(given, kind):
         raise InputError(f"{name} must be {wanted}, not {type(given).__name__}")
 
 
 def _direct(shot: Shot, gbuffer: GBuffer, kind: int, heights: HeightField | None) -> Buffer:
     size, left_out = size_of(gbuffer), (*_AMBIENT, kinds.LAMP if kind == kinds.SUN else kinds.SUN)
-    checked(heights, HeightField, "heights", "what the height_field pass gives")
+    _check(heights, HeightField, "heights", "what the height_field pass gives")
     if not Course(left_out).kinds_at(shot.lights, 0):
         return Buffer.of_size(*size)
-    fill_ins = FillIns(shot, None, heights, None) if heights else None
-    return trace(shot, gbuffer, left_out, fill_ins, "lamps" if kind == kinds.LAMP else None)
+    fill_ins = FillIns(shot, heights=heights) if heights else None
+    return _trace(shot, gbuffer, left_out, fill_ins, "lamps" if kind == kinds.LAMP else None)
 
 
-def trace(
+def _trace(
     shot: Shot, gbuffer: GBuffer, left_out: tuple[int, ...], fill_ins: FillIns | None, history: Hashable
 ) -> Buffer:
     """What the surfaces reflect. `history` names the denoiser's; light that has no noise needs none."""
