@@ -70,7 +70,6 @@ def test_edges_keep_upsampling_on_its_own_surface():
         return [(np.abs(result.read() - whole) > 2).mean() for result in (guided, by_depth)]
 
     (guided, by_depth), _ = within_a_frame(work)
-    print(guided, by_depth)
     assert guided < 0.003 and guided < 0.2 * by_depth
 
 
@@ -82,5 +81,4 @@ def test_light_at_half_size_is_close_for_a_quarter_of_the_rays():
         lambda shot: passes.at_half_size(shot, passes.gbuffer(shot), passes.traced_light, count=half),
         spp=64,
     )
-    print(blotch_error(picture, reference, 4))
     assert blotch_error(picture, reference, 4) < 0.05 and half.rays == pytest.approx(whole.rays / 4, rel=0.1)

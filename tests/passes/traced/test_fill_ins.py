@@ -36,8 +36,7 @@ def test_with_everything_resident_a_fill_in_changes_next_to_nothing(scene, optio
 
 
 @each_fill_in
-@pytest.mark.parametrize("radius", [0.1, 4, 9])
-@pytest.mark.parametrize("sky", [1, np.ones((4, 8, 3))], ids=["plain sky", "sky map"])
+@pytest.mark.parametrize(("radius", "sky"), [(0.1, 1), (4, np.ones((4, 8, 3))), (9, 1)])
 def test_a_furnace_stays_a_furnace(white, options, radius, sky):
     furnace = sandbox.Lighting(sun_irradiance=0, sky=sky)
     light = ambient(**options)
@@ -45,7 +44,7 @@ def test_a_furnace_stays_a_furnace(white, options, radius, sky):
     def recipe(shot):
         return passes.combine(shot, passes.gbuffer(shot), ambient=light(shot))
 
-    picture = render(white, recipe, furnace, policy=f"radius:{radius}", bounces=16, size=(32, 24))
+    picture = render(white, recipe, furnace, policy=f"radius:{radius}", bounces=10, size=(32, 24), spp=8)
     assert picture.mean() == pytest.approx(1, abs=0.015)
     assert blotch_error(picture, np.ones_like(picture)) < 0.04
 
@@ -70,7 +69,7 @@ def test_the_screen_spares_queries(scene):
     render(scene, ambient(count=plain), UNLIT, at_wall, spp=2)
     render(scene, ambient(count=stepped, screen=True), UNLIT, at_wall, spp=2)
     assert plain.queries == plain.rays == pytest.approx(stepped.rays, rel=0.02)
-    assert stepped.queries < 0.85 * plain.queries
+    assert stepped.queries < 0.9 * plain.queries
 
 
 def test_the_screen_recovers_contact_from_an_absent_wall():

@@ -7,7 +7,12 @@ from tests.passes.traced.yards import ambient, blotch_error, render, yard
 
 MIRROR = {"diffuse": (0.9, 0.8, 0.6), "metallic": 1, "roughness": 0}
 POLISHED = {"diffuse": (0.2, 0.3, 0.2), "specular": (0.2, 0.2, 0.2), "metallic": 0.4, "roughness": 0.2}
+NO_SUN = sandbox.Lighting(sun_irradiance=0)  # whose glints would be nothing but noise
 FURNACE = sandbox.Lighting(sun_irradiance=0, sky=1)
+
+
+def cube_maps(shot):
+    return passes.cube_maps(shot, spacing=16, size=32, samples=1)
 
 
 def by_rays(shot):
@@ -21,7 +26,7 @@ def by_screen(has_maps, rest=passes.traced_light):
     def recipe(shot):
         surfaces = passes.gbuffer(shot)
         matte, sun = passes.matte(shot, surfaces), passes.traced_sun(shot, surfaces)
-        light, maps = rest(shot, matte), passes.cube_maps(shot, size=32, samples=1) if has_maps else None
+        light, maps = rest(shot, matte), cube_maps(shot) if has_maps else None
         lit = passes.combine(shot, surfaces, sun=sun, ambient=light)
         light = passes.screen_reflections(shot, matte, light, lit, maps)
         return passes.combine(shot, surfaces, sun=sun, ambient=light)
@@ -32,13 +37,23 @@ def by_screen(has_maps, rest=passes.traced_light):
 @pytest.mark.parametrize("floor", [MIRROR, POLISHED], ids=["mirror", "polished"])
 def test_reflections_agree_with_the_path_tracer(floor):
     scene = yard(floor=floor)
-    reference = render(scene, "reference", spp=64, bounces=4)
-    rays, maps, sky = (
-        blotch_error(render(scene, recipe, bounces=4), reference, 4)
-        for recipe in (by_rays, by_screen(True), by_screen(False))
+    reference = render(scene, "reference", NO_SUN, spp=64, bounces=4)
+    rays, screen = (render(scene, recipe, NO_SUN, bounces=4) for recipe in (by_rays, by_screen(False)))
+    middle = np.s_[:, 12:52]  # the houses' reflections come from off the screen
+    assert blotch_error(rays, reference, 4) < 0.02
+    assert blotch_error(screen[middle], reference[middle], 4) < 0.04 < blotch_error(screen, reference, 4)
+
+
+def test_what_is_off_the_screen_comes_from_the_cube_maps():
+    def maps_alone(shot):
+        maps = cube_maps(shot)
+        return passes.probe_light(shot, passes.gbuffer(shot), maps.sites, cube_maps=maps)
+
+    scene, down = yard(floor=MIRROR), sandbox.Camera((0, 1, 3), (3, 0, 3), fov=20)
+    screen, maps, sky = (
+        render(scene, r, NO_SUN, down, spp=2) for r in (by_screen(True), maps_alone, by_screen(False))
     )
-    print(rays, maps, sky)
-    assert rays < 0.03 and maps < 0.1 and sky < 0.2
+    assert blotch_error(screen, maps) < 1e-3 and blotch_error(sky, maps) > 0.02
 
 
 def from_probes(shot, matte):
@@ -48,8 +63,7 @@ def from_probes(shot, matte):
 @pytest.mark.parametrize("recipe", [by_rays, by_screen(False), by_screen(True, from_probes)])
 def test_no_highlight_is_counted_twice_or_lost(recipe):
     floor = {"diffuse": (1, 1, 1), "specular": (0.3, 0.3, 0.3), "metallic": 0.3, "roughness": 0.2}
-    picture = render(yard(albedo=(1, 1, 1), floor=floor), recipe, FURNACE, bounces=16, size=(32, 24))
-    print(picture.mean())
+    picture = render(yard(albedo=(1, 1, 1), floor=floor), recipe, FURNACE, bounces=10, size=(32, 24), spp=8)
     assert picture.mean() == pytest.approx(1, abs=0.02)
 
 

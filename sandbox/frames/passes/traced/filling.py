@@ -19,7 +19,6 @@ from kernels.screen.first_step import stop_at_screen
 from kernels.screen.march import Screen, fill_screen
 from sandbox.frames.shot import Shot
 
-THICKNESS = 0.03
 _SCREEN_STEPS = 96  # blocks and pixels that a ray may visit
 
 

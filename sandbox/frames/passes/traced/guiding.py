@@ -103,5 +103,7 @@ def _halved(shot: Shot, gbuffer: GBuffer) -> GBuffer:
     half = shot.keep(("half", type(gbuffer).__name__, width, height, gbuffer.shifts.length), make)
     half.has_shifts = gbuffer.has_shifts
     halve_gbuffer(gbuffer, half)
-    parts = {name: _halved(shot, part) for name, part in vars(gbuffer).items() if isinstance(part, GBuffer)}
+    parts: dict[str, Any] = {
+        name: _halved(shot, part) for name, part in vars(gbuffer).items() if isinstance(part, GBuffer)
+    }
     return replace(gbuffer, **vars(half) | parts)

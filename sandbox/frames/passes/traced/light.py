@@ -12,7 +12,7 @@ from kernels.lighting.tracer import Course
 from kernels.raster.gbuffer import GBuffer
 from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass, size_of
-from sandbox.frames.passes.traced.filling import THICKNESS, FillIns, RayCount, screen_of
+from sandbox.frames.passes.traced.filling import FillIns, RayCount, screen_of
 from sandbox.frames.passes.traced.gloss import as_drawn
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
@@ -29,7 +29,7 @@ def traced_light(
     screen: bool = False,
     heights: HeightField | None = None,
     probes: Probes | None = None,
-    thickness: float = THICKNESS,
+    thickness: float = 0.1,
     radius: float = 0.0,
     count: RayCount | None = None,
 ) -> Buffer:

@@ -11,7 +11,7 @@ from kernels.core.random import reversed_index
 from kernels.screen.reflect import reflect_screen
 from sandbox.frames.passes.ambient.lighting import checked_result, probe_light
 from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
-from sandbox.frames.passes.traced.filling import THICKNESS, screen_of
+from sandbox.frames.passes.traced.filling import screen_of
 from sandbox.frames.passes.traced.gloss import Matte
 from sandbox.frames.passes.traced.light import traced_light
 from sandbox.frames.shot import Shot
@@ -43,7 +43,7 @@ def screen_reflections(
     cube_maps: CubeMaps | None = None,
     *,
     probes: Probes | None = None,
-    thickness: float = THICKNESS,
+    thickness: float = 0.03,
 ) -> Buffer:
     """As `traced_reflections`, with no rays. They show `light`: the radiance so far, as `combine` gives it.
 
