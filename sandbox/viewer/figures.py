@@ -6,7 +6,7 @@ from sandbox.streaming.settings import MEGABYTE
 from sandbox.viewer.engine import Engine
 
 HELP = {
-    "Move": "drag to look; W A S D or arrows to walk; E and Q for up and down; Shift or the wheel for speed",
+    "Move": "drag to look; W A S D or arrows to walk; E, Q up and down; Shift or the wheel for speed",
     "Keys": "F freezes streaming, M map, C next channel, [ and ] radius, P pauses, R goes back to the start",
 }
 LABELS = ("Picture", "Resident", "Policy", "Camera")

@@ -132,7 +132,9 @@ class _Panel:
 
     def _handle(self, event: dict[str, Any]) -> None:
         live, kind = self._live, event["type"]
-        if kind == "key_down":
+        if kind == "key_down" and event["key"].isalpha() and {"Control", "Meta"} & {*event["modifiers"]}:
+            live.release_keys()  # Ctrl+S is no step back
+        elif kind == "key_down":
             live.press(event["key"])
         elif kind == "key_up":
             live.release(event["key"])

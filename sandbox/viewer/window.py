@@ -57,12 +57,10 @@ class Window:
                     and not self.root.tk.call("grab", "current")
                 ):
                     live.frame()
-                    self._show()
-                    self.root.update_idletasks()
                 time.sleep(max(began + _SHORTEST_FRAME - time.perf_counter(), 0))
                 self.root.update()
                 if not live.is_closed:
-                    self._follow()
+                    self._show()
                     self.root.update_idletasks()
         finally:
             live.close()
@@ -110,6 +108,7 @@ class Window:
         )
         area.pack(fill="both", expand=True)
         self._photo: ImageTk.PhotoImage | None = None
+        self._pixels: object = None  # those in the photo
         self._item = area.create_image(width // 2, height // 2)
         self._message = tk.Label(area, fg="white", bg="#a01818", justify="left", anchor="w", padx=8, pady=4)
         area.bind("<Configure>", self._resized)
@@ -175,12 +174,14 @@ class Window:
         self.picture.focus_set()
 
     def _show(self) -> None:
-        image = Image.fromarray(self.live.pixels)
+        self._follow()
+        if self.live.pixels is self._pixels:
+            return
+        self._pixels, image = self.live.pixels, Image.fromarray(self.live.pixels)
         if self._photo is None or (self._photo.width(), self._photo.height()) != image.size:
             self._photo = ImageTk.PhotoImage("RGB", image.size, master=self.root)
             self.picture.itemconfigure(self._item, image=self._photo)
         self._photo.paste(image)
-        self._follow()
 
     def _follow(self) -> None:
         """Only what has changed is set, or a SPEC could not be typed."""

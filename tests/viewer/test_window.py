@@ -113,9 +113,16 @@ def test_walking_through_a_scene_in_a_window(display, program, tmp_path):
     do("key r")
     until(lambda: len(ground()) > floor * 0.6)
 
-    floor = len(ground())
+    do("mousemove 100 15 click 1 key ctrl+slash type spy.py:spy&radios")
+    do("key Return")
+    until(lambda: "no policy named 'radios'" in errors())
+    do("mousemove 100 15 click 1 key ctrl+slash type spy.py:spy&level")
+    do("key Return")
+    until(lambda: seen()[:4].tolist() == [4, 0, 2, 0])
+    until(lambda: len(ground()) > floor * 0.9)
+
     do(f"windowsize {window} 1100 800")
-    until(lambda: len(ground()) > 4 * floor)
+    until(lambda: len(ground()) > 3 * floor)
     do("key ctrl+q")
     assert program.wait(60) == 0 and "Traceback" not in errors()
     assert program.stdout.read() == "The last view was --eye 0 2 0 --target 0 1 -2 --fov 50\n"
