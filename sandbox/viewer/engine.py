@@ -14,6 +14,7 @@ from sandbox.scene.camera import Camera
 from sandbox.streaming.record import Record
 from sandbox.viewer.darkroom import NOISY, Darkroom
 from sandbox.viewer.resolution import Resolution, Size
+from sandbox.viewer.rest import Rest
 from sandbox.viewer.settings import INSPECTED
 
 _WAIT_FOR_BUILDS = 5.0  # seconds; small frames get through the streamer's queue sooner
@@ -44,7 +45,7 @@ class Engine:
         self.failure: BaseException | None = None  # the policy's
         self.samples, self.seconds = 0, 0.0  # of the still picture, and of the last frame
         self._batch, self._stirred = 1, -math.inf
-        self._unsettled = 0  # frames in which the streamer may yet change something by itself
+        self._rest = Rest(renderer.streamer) if renderer.streamer else None
 
     @property
     def size(self) -> Size:
@@ -52,7 +53,7 @@ class Engine:
 
     @property
     def is_finished(self) -> bool:
-        if self.moment is None or self._unsettled:
+        if self.moment is None or (self._rest and not self._rest.has_begun):
             return False
         if self.size not in (self.moment.size, self._resolution.still(self.moment.size, self.size, math.inf)):
             return False
@@ -79,7 +80,7 @@ class Engine:
         if self._clock() - began < self._resolution.budget / 2 and not is_recipe(picture.settings.frame):
             self._batch = min(2 * self._batch, self.goal)
         self.moment, self.record = moment, picture.record
-        if self._streamed(before):
+        if _changed_what_rays_meet(picture.record):
             darkroom.fade()
         if moment.channel in INSPECTED:
             self.samples, self.image = int(not moves), self._inspected(moment)
@@ -99,34 +100,28 @@ class Engine:
         return self._resolution.still(full, self.size, idle)
 
     def _render(self, moment: Moment, samples: int, elapsed: float) -> Picture:
-        renderer, streamer = self.renderer, self.renderer.streamer
+        renderer, streamer, rest = self.renderer, self.renderer.streamer, self._rest
         renderer.settings = replace(renderer.settings, spp=samples)
         render = partial(
             renderer.render, moment.camera, time=moment.time, player=moment.player, player_size=moment.size
         )
-        if streamer is None:
+        if streamer is None or rest is None:
             return render()
+        if self.moment and replace(self.moment, camera=moment.camera, channel=moment.channel) != moment:
+            rest.wake()
         streamer.settings = replace(streamer.settings, fps=1 / elapsed)  # so policies see the true velocity
         steps = streamer.frame
         try:
-            return render()
+            with rest.kept():
+                picture = render()
         except (Exception, SystemExit) as error:
-            if streamer.frame != steps:  # streaming went well
+            if rest.has_begun or streamer.frame != steps:  # it was not the streaming
                 raise
             streamer.policy = Linger(math.inf)  # what is resident stays
             picture, self.failure = render(), error
-            return picture
-
-    def _streamed(self, before: Moment | None) -> bool:
-        """Whether this frame's rays met other things than the last one's."""
-        record, streamer, now = self.record, self.renderer.streamer, self.moment
-        if record is None or streamer is None or before is None or now is None:
-            return False
-        changed = bool(record.builds or record.evictions or record.tiles_built or record.refits)
-        if changed or record.bytes_loaded or (before.player, before.size) != (now.player, now.size):
-            self._unsettled = streamer.settings.linger + streamer.settings.latency + 2
-        self._unsettled = max(self._unsettled - 1, 0)
-        return changed
+        assert picture.record is not None
+        rest.stepped(picture.record)
+        return picture
 
     def _inspected(self, moment: Moment) -> Image:
         streamer = self.renderer.streamer
@@ -146,3 +141,7 @@ class Engine:
 
 def is_recipe(frame: object) -> bool:
     return frame not in ("hybrid", "reference")
+
+
+def _changed_what_rays_meet(record: Record | None) -> bool:
+    return bool(record and (record.builds or record.evictions or record.tiles_built or record.refits))

@@ -73,6 +73,28 @@ def test_nothing_is_left_of_a_piece_that_lingered_and_went(monkeypatch):
     assert view.picture.linear[changed].mean() == pytest.approx(truth.linear[changed].mean(), rel=0.02)
 
 
+def test_a_policy_that_never_makes_up_its_mind_is_left_alone_once_the_player_stands(monkeypatch):
+    def fickle(view):
+        asked.append(view.frame)
+        return np.where(view.instances % 2 == view.frame % 2, 0, sandbox.ABSENT)
+
+    asked = []
+    view = finish(opened(wound(monkeypatch), policy=fickle, spp=32, hysteresis=0, linger=5))
+    assert asked == [0] and view.record.builds == 0 and view.record.instances == 6
+    view.press("w")
+    view.release("w")
+    assert "finished with 32 samples" in finish(view).figures["Picture"] and asked == [*range(8)]
+
+
+def test_it_does_not_finish_before_what_was_asked_for_has_been_loaded(monkeypatch):
+    view = opened(wound(monkeypatch), policy="radius:12", spp=1, linger=0, latency=9, build_triangles=108)
+    view.camera = camera = Camera((0, 1.5, -35), (0, 1.5, -40))
+    view.frame()
+    assert view.record.waiting == 6
+    truth = sandbox.trace(street(), camera, policy="radius:12", spp=1, **SMALL).record
+    assert (finish(view).record.waiting, view.record.instances) == (0, truth.instances)
+
+
 def test_c_steps_through_channels_that_are_those_of_trace_and_the_inspector(monkeypatch):
     view, truth = (
         opened(wound(monkeypatch), spp=128, show_map=False),
