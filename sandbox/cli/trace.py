@@ -15,10 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     meaning = f"also write FILE.NAME.png or .exr; may be repeated: {', '.join(CHANNELS)} or all"
     add("--channel", action="append", default=[], choices=(*CHANNELS, "all"), metavar="NAME", help=meaning)
     add("--capture", metavar="FILE.html", help="also write a page with each pass's pictures, time and memory")
-    add = parser.add_argument_group("camera (default: the file's, or a view found by probing)").add_argument
-    add("--eye", **shared.POINT, help="its position")
-    add("--target", **shared.POINT, help="a point that it looks at")
-    add("--fov", type=float, metavar="DEGREES", help="vertical")
+    shared.add_camera(parser)
     shared.add_rendering(parser)
 
 

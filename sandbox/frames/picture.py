@@ -62,6 +62,7 @@ class Picture(Image):
     ) -> None:
         super().__init__(linear, show or partial(show_radiance, stops=settings.exposure))
         self.camera, self.settings, self.lighting, self.backend = camera, settings, lighting, backend
+        self.has_own_display = show is not None  # if a recipe made `pixels`
         self.notes: list[str] = []
         self._channels, self.record = channels, record
 

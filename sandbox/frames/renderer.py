@@ -28,6 +28,7 @@ from sandbox.scene.camera import Camera
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.illumination import Illumination
+from sandbox.streaming.record import Record
 from sandbox.streaming.resident import all_resident
 from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
@@ -60,6 +61,7 @@ class Renderer:
         self.streamer = None if streaming is None else Streamer(scene, policy or "all", **streaming)
         self.watcher: Callable[[str, Callable[[], Any]], Any] | None = None  # as in `Shot`
         self._camera: Camera | None = None
+        self._record: Record | None = None
         self._time = 0.0
         self._illumination = Illumination(self.lighting, self.settings.ray_length, self.settings.miss)
 
@@ -79,67 +81,67 @@ class Renderer:
         time: float | None = None,
         player: Camera | None = None,
         player_size: tuple[int, int] | None = None,
+        stream: bool = True,
     ) -> Picture:
         """The next frame. `on_sample` is told each sample's number before it is taken.
 
         Unless its `time` is given, the animation goes on from that of the settings, at the streamer's `fps`.
         The policy is shown the `player`'s camera and picture size, which by default are the frame's own.
+        Without `stream`, what is resident stays as it is, and so does the animation's pose.
         """
         if not isinstance(camera, Camera):
             raise InputError(f"expected a Camera, not {type(camera).__name__}")
-        settings, record = self.settings, None
+        settings = self.settings
         fps = self.streamer.settings.fps if self.streamer else Streaming.fps
         time = settings.time + self.frame_number / fps if time is None else checks.number(time, "time", 0)
         self._illumination.lighting = self.lighting
-        if self.streamer:
+        if self._record and not stream:
+            self._record = self._record.idle()
+        elif self.streamer:
             self.streamer.illumination = self._illumination
-            record = self.streamer.step(player or camera, player_size or settings.size, time=time)
-        uploaded = self.streamer.scene if self.streamer else on_device(self.scene, camera.eye)
-        error = settings.raster_error_for(self.scene.triangle_count)
-        if error:
-            uploaded.add_levels()
-            if record:
-                record.shading_bytes = uploaded.shading_bytes
-        world = self.streamer.residents.world if self.streamer else all_resident(uploaded).world
-        lens, previous = (Lens(c, settings.size, uploaded, error) for c in (camera, self._camera or camera))
-        seed = int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1)
-        shot = Shot(
-            *(
-                self.scene,
-                uploaded,
-                world,
-                self.lighting,
-                self._illumination.on(uploaded),
-                lens,
-                previous,
-                settings,
-            ),
-            seed=seed,
+            self._record = self.streamer.step(player or camera, player_size or settings.size, time=time)
+        shot = self._shot(camera, time, on_sample)
+        drawn = _frame_of(settings.frame)(shot)
+        self._camera, self._time, self._is_first = camera, time, False
+        self.frame_number += 1
+
+        # Channels leave the device only when they are asked for. The GBuffer's are drawn again then.
+        scene = shot.scene
+        gbuffer = cache(
+            partial(_gbuffer_rows, scene, scene.edits, scene.past, shot.lens, shot.previous, shot.seed)
+        )
+        channels = {name: partial(_read, buffer) for name, buffer in drawn.channels.items()}
+        channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
+        show = partial(_as_bytes, drawn.shown) if drawn.shown else None
+        linear = drawn.radiance.read()
+        return Picture(linear, camera, settings, self.lighting, self.backend, channels, self._record, show)
+
+    def _shot(self, camera: Camera, time: float, on_sample: Callable[[int], None]) -> Shot:
+        settings, streamer = self.settings, self.streamer
+        scene = streamer.scene if streamer else on_device(self.scene, camera.eye)
+        if error := settings.raster_error_for(self.scene.triangle_count):
+            scene.add_levels()
+            if self._record:
+                self._record.shading_bytes = scene.shading_bytes
+        return Shot(
+            source=self.scene,
+            scene=scene,
+            world=streamer.residents.world if streamer else all_resident(scene).world,
+            lighting=self.lighting,
+            lights=self._illumination.on(scene),
+            lens=Lens(camera, settings.size, scene, error),
+            previous=Lens(self._camera or camera, settings.size, scene, error),
+            settings=settings,
+            seed=int(np.random.SeedSequence([settings.seed, self.frame_number]).generate_state(1)[0] >> 1),
             kept=self._passes,
             number=self.frame_number,
             is_first=self._is_first,
             time=time,
             interval=time - self._time if self.frame_number else 0.0,
-            streamer=self.streamer,
-            record=record,
+            streamer=streamer,
+            record=self._record,
             on_sample=on_sample,
             watcher=self.watcher,
-        )
-        drawn = _frame_of(settings.frame)(shot)
-        self._camera, self._time, self.frame_number, self._is_first = (
-            camera,
-            time,
-            self.frame_number + 1,
-            False,
-        )
-
-        # Channels leave the device only when they are asked for. The GBuffer's are drawn again then.
-        gbuffer = cache(partial(_gbuffer_rows, uploaded, uploaded.edits, uploaded.past, lens, previous, seed))
-        channels = {name: partial(_read, buffer) for name, buffer in drawn.channels.items()}
-        channels |= {name: partial(_columns, gbuffer, columns) for name, columns in CHANNELS.items()}
-        show = partial(_as_bytes, drawn.shown) if drawn.shown else None
-        return Picture(
-            drawn.radiance.read(), camera, settings, self.lighting, self.backend, channels, record, show
         )
 
 

@@ -1,9 +1,14 @@
 """What one frame of streaming cost."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sandbox.streaming.settings import MEGABYTE
+
+_WORK = (
+    *("builds", "triangles_built", "triangles_settled", "tiles_built", "evictions"),
+    *("bytes_loaded", "bytes_moved", "refits", "triangles_refitted", "rebuilds"),
+)
 
 
 @dataclass
@@ -46,6 +51,10 @@ class Record:
             f"{self.bytes / MEGABYTE:,.2f} MB resident: {self.instances:,} instances "
             f"and {self.triangles:,} triangles in {self.tiles:,} tiles"
         )
+
+    def idle(self) -> "Record":
+        """Of a next frame in which nothing is done."""
+        return replace(self, seconds={}, **dict.fromkeys(_WORK, 0))
 
     def cut_note(self) -> str:
         enough = math.ceil(100 * self.wanted_bytes / MEGABYTE) / 100  # rounded up, so that it can be used

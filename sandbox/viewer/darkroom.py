@@ -32,7 +32,7 @@ class Darkroom:
         """Only the frames of a still view are gathered."""
         settings, self._channel = picture.settings, channel
         self._linear = picture.linear if channel == PICTURE else picture.channel(channel).linear
-        self._pixels = picture.pixels if channel == PICTURE and _has_own_display(picture) else None
+        self._pixels = picture.pixels if channel == PICTURE and picture.has_own_display else None
         if is_still and channel in NOISY:
             raw = None
             if channel == PICTURE and settings.denoise and settings.frame == "hybrid":
@@ -55,8 +55,3 @@ class Darkroom:
         if self._channel == PICTURE:
             return Image(linear, partial(show_radiance, stops=stops))
         return Image(linear, partial(show_channel, self._channel, stops))
-
-
-def _has_own_display(picture: Picture) -> bool:
-    """A recipe may bring its own way from radiance to the screen."""
-    return getattr(picture._show, "func", None) is not show_radiance

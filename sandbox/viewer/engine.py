@@ -112,8 +112,7 @@ class Engine:
         streamer.settings = replace(streamer.settings, fps=1 / elapsed)  # so policies see the true velocity
         steps = streamer.frame
         try:
-            with rest.kept():
-                picture = render()
+            picture = render(stream=not rest.has_begun)
         except (Exception, SystemExit) as error:
             if rest.has_begun or streamer.frame != steps:  # it was not the streaming
                 raise

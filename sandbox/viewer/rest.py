@@ -3,17 +3,8 @@
 A policy that samples its feedback goes on trading pieces for ever, and no picture would refine under it.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-
 from sandbox.streaming.record import Record
 from sandbox.streaming.streamer import Streamer
-
-_WORK = (
-    *("builds", "triangles_built", "triangles_settled", "tiles_built", "evictions"),
-    *("bytes_loaded", "bytes_moved", "refits", "triangles_refitted", "rebuilds"),
-)
 
 
 class Rest:
@@ -37,14 +28,3 @@ class Rest:
         is_new = record.builds or record.bytes_loaded or not (self._record and self._record.waiting)
         self._loading = 0 if not record.waiting else patience if is_new else self._loading - 1
         self._record, self._lingering = record, self._lingering - 1
-
-    @contextmanager
-    def kept(self) -> Iterator[None]:
-        """If it has begun, a renderer's steps do nothing in here."""
-        if self._record and self.has_begun:
-            idle = replace(self._record, seconds={}, **dict.fromkeys(_WORK, 0))
-            vars(self._streamer)["step"] = lambda *arguments, **keywords: idle
-        try:
-            yield
-        finally:
-            vars(self._streamer).pop("step", None)
