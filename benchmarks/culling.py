@@ -1,10 +1,11 @@
-"""The GBuffer's time with and without occlusion culling: `python -m benchmarks.culling`."""
+"""The GBuffer's time with and without occlusion culling and impostors: `python -m benchmarks.culling`."""
 
 import argparse
 import os
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import sandbox
 from benchmarks.timing import best_times, wait_for_device
 from benchmarks.workloads import SCENES, load_view
 from kernels.raster.gbuffer import GBufferPass
+from kernels.raster.impostors import no_impostors
 from kernels.runtime import start
 from sandbox.device.scene import on_device
 from sandbox.device.view import Lens, wandering_jitter
@@ -19,16 +21,22 @@ from sandbox.frames.settings import Settings
 
 
 class _Walker:
-    """Draws a new frame at each call: another jitter, `pace` metres on and as many times 20 degrees round."""
+    """Draws a new frame at each call: another jitter, `pace` metres on and as many times 20 degrees round.
+
+    With 1 for `savings` it culls, and with 2 it also has impostors.
+    """
 
     def __init__(
-        self, scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], pace: float, culls: bool
+        self, scene: sandbox.Scene, camera: sandbox.Camera, size: tuple[int, int], pace: float, savings: int
     ) -> None:
         on, error = on_device(scene), Settings().raster_error_for(scene.triangle_count)
         if error:
             on.add_levels()
         self.draw = GBufferPass(on.geometry, on.materials, on.draw_list, size[0] * size[1])
-        self._culls = culls
+        self._options: dict[str, Any] = {
+            "occlusion": savings > 0,
+            "impostors": None if savings > 1 else no_impostors(),
+        }
         (right, _, forward), self._frames, self._views = camera.axes(), count(), []
         for frame in range(64):
             eye, angle = camera.eye + frame * pace * forward, np.radians(20 * frame * pace)
@@ -37,7 +45,7 @@ class _Walker:
 
     def __call__(self) -> None:
         view = self._views[next(self._frames)]
-        self.gbuffer = self.draw(view, view.projection, 0, occlusion=self._culls)
+        self.gbuffer = self.draw(view, view.projection, 0, **self._options)
         wait_for_device()
 
 
@@ -60,15 +68,15 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=9, choices=range(1, 60), metavar="N")
     options = parser.parse_args()
     print(f"On {start()}; the least of {options.repeats} frames.\n")
-    print("| view | without, ms | with, ms | times as fast | clusters without | with | same GBuffer |")
-    print("| --- " * 7 + "|")
+    print("| view | plain, ms | culled | with impostors too | clusters drawn by each | culling changes |")
+    print("| --- " * 6 + "|")
     for name, scene, camera, pace in _views(options.scenes):
-        plain, culled = (_Walker(scene, camera, tuple(options.size), pace, culls) for culls in (False, True))
-        slow, fast = best_times(plain, culled, repeats=options.repeats)
-        counts = " | ".join(f"{walker.draw.drawn_clusters():,}" for walker in (plain, culled))
-        same = np.array_equal(plain.gbuffer.words.read(), culled.gbuffer.words.read())
-        times = f"{slow * 1e3:.2f} | {fast * 1e3:.2f} | {slow / fast:.2f}"
-        print(f"| {name} | {times} | {counts} | {'yes' if same else 'NO'} |", flush=True)
+        walkers = [_Walker(scene, camera, tuple(options.size), pace, savings) for savings in range(3)]
+        slow, *others = best_times(*walkers, repeats=options.repeats)
+        times = " | ".join(f"{fast * 1e3:.2f} ({slow / fast:.2f} times as fast)" for fast in others)
+        counts = ", ".join(str(walker.draw.drawn_clusters()) for walker in walkers)
+        changed = (walkers[0].gbuffer.words.read() != walkers[1].gbuffer.words.read()).any(axis=1).sum()
+        print(f"| {name} | {slow * 1e3:.2f} | {times} | {counts} | {changed} pixels |", flush=True)
 
 
 if __name__ == "__main__":
