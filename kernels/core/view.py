@@ -114,12 +114,6 @@ def ray_through(view: View, x: int, y: int) -> tuple[Vec3, Vec3]:
 
 
 @func
-def pixel_ray(view: View, pixel: int) -> tuple[Vec3, Vec3]:
-    y = pixel // view.width
-    return ray_through(view, pixel - y * view.width, y)
-
-
-@func
 def box_window(view: View, centre: Vec3, half: Vec3) -> tuple[Wide, Wide, float]:
     """The first and last pixel that a box may cover, which hold if its least depth, the third, is above 0."""
     p = view.projection
