@@ -69,6 +69,15 @@ def test_far_terrain_takes_few_patches_and_its_rays_start_on_the_mesh():
     assert np.quantile(np.abs(y - 4 * np.sin(x / 23) * np.cos(z / 31)), 0.99) < 0.01
 
 
+def test_ground_with_a_cave_stays_meshes():
+    ground = land(40, 40).meshes[0]
+    positions = np.vstack([ground.positions, np.add(ground.positions, (0, 20, 0))])
+    cave = Mesh(positions, np.vstack([ground.triangles, ground.triangles + 41 * 41]), Material())
+    drawn = seen(Scene(cave, tags={"terrain": [True]}), Camera((5, 9, 5), (20, 0, 20)), (9, 9), patches())
+    assert drawn.terrain is None
+    assert drawn.depth[4, 4] > 0
+
+
 def test_without_terrain_nothing_changes_and_bad_input_is_refused():
     scene, camera = Scene(card()), Camera((0, 0, 3), (0, 0, 0))
     drawn = seen(scene, camera, (1, 1), patches())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from kernels.core.heights import HOLE, HeightField
 from kernels.raster.culling import Choice
@@ -31,7 +32,8 @@ class Terrain:
 def terrain(shot: Shot, field: HeightField | None, *, pixels: float = 4.0) -> Terrain | None:
     """For `gbuffer` to draw first, in place of the instances that the `height_field` was made from.
 
-    Cells are merged once they look under `pixels` wide. Without a field, it is None.
+    Cells are merged once they look under `pixels` wide. It is None without a field, or if that is no
+    likeness of its instances, as of caves and blocks: these are then drawn as meshes.
     """
     pixels, scene = checks.number(pixels, "the terrain's pixels", 0.01, 1e6), shot.scene
     if field is None:
@@ -40,14 +42,32 @@ def terrain(shot: Shot, field: HeightField | None, *, pixels: float = 4.0) -> Te
         raise InputError(f"expected what the height_field pass gives, not {type(field).__name__}")
     kept = scene.derived.get("terrain patches")
     if kept is None or kept[0] is not field or kept[1] is not scene.draw_list:
-        kept = scene.derived["terrain patches"] = field, scene.draw_list, *_patches_of(scene, field)
-    shot.count_bytes("terrain patches", kept[2].nbytes)
-    return Terrain(kept[2], pixels, kept[3])
+        kept = scene.derived["terrain patches"] = field, scene.draw_list, _patches_of(scene, field)
+    if kept[2] is None:
+        return None
+    patches, rest = kept[2]
+    shot.count_bytes("terrain patches", patches.nbytes)
+    return Terrain(patches, pixels, rest)
 
 
-def _patches_of(scene: DeviceScene, field: HeightField) -> tuple[TerrainPatches, dict[bool, Choice]]:
+def _is_likeness(scene: DeviceScene, field: HeightField, instances: np.ndarray) -> bool:
+    """Whether nearly all of a sample of their vertices lie on it, to a quarter of a cell."""
+    s, points = scene.shapes, []
+    for instance, shape in zip(instances, s.of_instance[instances], strict=True):
+        sample = s.meshes[shape].positions[:: 1 + len(s.meshes[shape].positions) // 256]
+        for matrix in [s.placings[shape]] + [s.transforms[instance]] * (not s.baked[instance]):
+            sample = sample @ matrix[:, :3].T + matrix[:, 3]
+        points.append(sample)
+    x, y, z = ((np.concatenate(points) - field.corner) / field.step).T
+    heights = map_coordinates(field.heights.read(), [z, x], order=1, mode="nearest")
+    return bool(np.quantile(np.abs(y - heights), 0.98) <= max(field.step[::2]) / 4)
+
+
+def _patches_of(scene: DeviceScene, field: HeightField) -> tuple[TerrainPatches, dict[bool, Choice]] | None:
     owners, taken = field.owners.read(), np.zeros(len(scene.shapes.present), bool)
     taken[owners[owners != HOLE]] = True
+    if not _is_likeness(scene, field, np.flatnonzero(taken)):
+        return None
     size, choice = (field.columns, field.rows), scene.choose(taken)
     extents, rasteriser = np.multiply(field.step[::2], size), Rasteriser(scene.draw_list, len(owners))
     top, labels = field.heights.read().max() + 0.01 * scene.size, []
