@@ -6,12 +6,12 @@ import numpy as np
 
 from kernels.ambient.lattice import cell_of, corner_of, share_of
 from kernels.ambient.probes import Probes, harmonics_of, light_around, mean_of, mean_radiance
-from kernels.ambient.sphere import TERMS, four_texels, nearest_texel, texel_direction
+from kernels.ambient.sphere import TERMS, four_texels, texel_direction
 from kernels.arrays import Array
 from kernels.core.brdf import ggx
 from kernels.core.vectors import luminance, tangents
 from kernels.launch import func, kernel
-from kernels.runtime import Vec3, Wide, ti, vec3, vec4
+from kernels.runtime import Vec3, Vec4, Wide, ti, vec3, vec4
 
 # A map is its levels for roughnesses of 1, 3/4, 1/2 and 1/4, with these sides, and then the sharp one.
 BLURRED_SIDES = (4, 8, 16, 32)
@@ -27,7 +27,7 @@ _MAPS_FADE, _MAPS_END = 0.5, 0.7  # between these roughnesses, the probes' harmo
 class CubeMaps:
     sites: Probes  # with the harmonics of each map
     side: int  # of the sharp level
-    # Half floats: the radiance over the map's mean, and in the sharp level the distance in spacings.
+    # Half floats: the radiance over the map's mean, and the spacing over the distance.
     texels: Array
 
     @classmethod
@@ -63,7 +63,9 @@ def radiance_among(
         sharp, broad = _blend(maps, point, face, direction, roughness)
         if has_light:
             here = mean_radiance(light, direction, 1.0) + 0.1 * mean_of(light)
-            sharp *= ti.min(luminance(here) / ti.max(luminance(broad), 1e-30), _MOST_GAIN)
+            gain = ti.min(luminance(here) / ti.max(luminance(broad), 1e-30), _MOST_GAIN)
+            tint = ti.min(here / ti.max(broad, 1e-30), _MOST_GAIN)  # which would discolour a mirror
+            sharp *= gain + ti.min(4 * roughness, 1.0) * (tint - gain)
         radiance += share * (sharp - radiance)
     return radiance
 
@@ -99,8 +101,8 @@ def _blend(maps: CubeMaps, point: Vec3, face: Vec3, direction: Vec3, roughness: 
 def _parallax(maps: CubeMaps, first: int, offset: Vec3, direction: Vec3, roughness: float) -> Vec3:
     """The direction in which a map shows what a ray from this offset would meet."""
     seen, along = direction, offset.dot(direction)
-    for _ in range(3):
-        radius = float(maps.texels[first + BLURRED_TEXELS + nearest_texel(seen, maps.side)][3])
+    for _ in range(2):
+        radius = 1 / ti.max(_bilinear(maps, first, ti.select(roughness < 0.1, 3, 1), seen)[3], 1e-4)
         reach = ti.sqrt(ti.max(radius * radius + along * along - offset.norm_sqr(), 0.0)) - along
         seen = (offset + ti.max(reach, 0.1) * direction).normalized(1e-20)
     return (seen + roughness * (direction - seen)).normalized(1e-20)
@@ -112,12 +114,16 @@ def _filtered(maps: CubeMaps, first: int, direction: Vec3, roughness: float) -> 
     rougher, total = ti.min(int(level), 3), vec3(0.0)
     sharper = ti.select(rougher == 3, 1 - (4 - level) ** 2, level - rougher)  # lobes widen by the square
     for k in range(2):
-        side = ti.select(rougher + k == 4, maps.side, 4 << (rougher + k))
-        start = first + ((16 << 2 * (rougher + k)) - 16) // 3
-        texels, weights = four_texels(direction, side)
-        weights *= ti.select(k, sharper, 1 - sharper)
-        for corner in ti.static(range(4)):
-            total += weights[corner] * ti.cast(maps.texels[start + texels[corner]], float).xyz
+        total += ti.select(k, sharper, 1 - sharper) * _bilinear(maps, first, rougher + k, direction).xyz
+    return total
+
+
+@func
+def _bilinear(maps: CubeMaps, first: int, level: int, direction: Vec3) -> Vec4:
+    texels, weights = four_texels(direction, ti.select(level == 4, maps.side, 4 << level))
+    total, start = vec4(0.0), first + ((16 << 2 * level) - 16) // 3
+    for corner in ti.static(range(4)):
+        total += weights[corner] * ti.cast(maps.texels[start + texels[corner]], float)
     return total
 
 

@@ -57,25 +57,25 @@ class Gathered:
 
 
 class Gatherer(PathTracer):
-    def __init__(self) -> None:
+    def __init__(self, lights: Lights, sites: Sites) -> None:
+        aims = sum(kind in (kinds.EMITTER, kinds.SKY_MAP) for kind in sampled_kinds(lights, 0))
+        self._lights, self._sites = lights, replace(sites, paths=sites.side**2 + aims * sites.aimed)
         super().__init__(1)
-        self.band = device.pick(cpu=2**17, gpu=2**21)
+        self.band = min(max(sites.places.length, 1) * self._sites.paths, device.pick(cpu=2**17, gpu=2**21))
         self._directions = Array.in_planes(self.band, width=4)
 
-    def batches(
-        self, world: World, lights: Lights, view: View, sites: Sites, bounces: int, rounds: int
-    ) -> Iterator[Gathered]:
+    def batches(self, world: World, view: View, bounces: int, rounds: int) -> Iterator[Gathered]:
         """All of the sites, so many times. A site's light does not depend on which others are with it."""
-        aims = sum(kind in (kinds.EMITTER, kinds.SKY_MAP) for kind in sampled_kinds(lights, 0))
-        paths, view = sites.side**2 + aims * sites.aimed, replace(view, footprint=_SPREAD)
-        film, start = replace(Film.of_size(0, 0), is_guided=False), cast(GBuffer, sites)  # see below
-        for first in range(0, sites.places.length, self.band // paths):
-            count = min(self.band // paths, sites.places.length - first)
-            self._sites = replace(sites, paths=paths, first=first, count=count)
+        sites, view = self._sites, replace(view, footprint=_SPREAD)
+        film, at_once = replace(Film.of_size(0, 0), is_guided=False), self.band // sites.paths
+        for first in range(0, sites.places.length, at_once):
+            sites.first, sites.count = first, min(at_once, sites.places.length - first)
             for turn in range(rounds):
-                step = Step(0, count * paths, 0, reversed_index(turn), True, 0, 0, 0, True, listed=True)
-                self.follow(world, lights, view, start, film, bounces, step)
-                yield Gathered(self._sites, self.paths(lights).light, self._directions)
+                step = Step(
+                    0, sites.count * sites.paths, 0, reversed_index(turn), True, 0, 0, 0, True, listed=True
+                )
+                self.follow(world, self._lights, view, cast(GBuffer, sites), film, bounces, step)
+                yield Gathered(sites, self.paths(self._lights).light, self._directions)
 
     def leave_gbuffer(
         self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step

@@ -19,7 +19,7 @@ from sandbox.scene import store
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
 
-VERSION = 2  # raise it with every change to a bake, or to the path tracer, that gives other results
+VERSION = 5  # raise it with every change to a bake, or to the path tracer, that gives other results
 _KIND = "bakes"
 _MEMORY_BYTES = 256 * 2**20  # of results, for each scene
 _GLANCES = (0.0, 0.37, 1.9, 7.3)  # a light that is the same at all these times is taken to be fixed
@@ -73,7 +73,7 @@ class Bakery:
             shot.lighting, self.device.emitters, self.scene.lights, self.origin
         )
         self._lit = (*self._lit[:2], lights)
-        return Gatherer().batches(self.world, lights, shot.lens.view(), sites, shot.settings.bounces, rounds)
+        return Gatherer(lights, sites).batches(self.world, shot.lens.view(), shot.settings.bounces, rounds)
 
     def find(self, name: str) -> Arrays | None:
         """`name` holds all that the result depends on, beside the scene."""

@@ -141,7 +141,8 @@ def _bake(
     light, reaches, unit = np.zeros((count, 4), np.float16), np.zeros(count, np.int32), 1.0
     if len(sites.numbers):
         caster = RayCaster.over(bakery.device, bakery.world)
-        colours = sites.smooth(caster, bakery.origin, sites.light(shot, paths or sites.paths_needed(shot)))
+        needed = sites.paths_needed(shot)
+        colours = sites.smooth(caster, bakery.origin, sites.light(shot, paths or needed), needed)
         unit = max(float(colours.max()) / MOST, 1e-30)
         light[sites.numbers, :3], light[sites.numbers, 3] = (
             colours / unit,

@@ -138,7 +138,10 @@ def _bake_maps(
     sharp /= sharp[..., 3:]
     sharp[..., 3] = np.abs(look_around(bakery.world, places, _SKY_AT * spacing, side)[0]) / spacing
     _despeckle(sharp.reshape(count, side, side, 4))
+    sharp[..., 3] = 1 / np.maximum(sharp[..., 3], 0.05)
     texels = np.concatenate([levels.read().reshape(count, -1, 4), sharp], axis=1)
+    blocks = [sharp[..., 3].reshape(count, n, side // n, n, side // n) for n in maps.BLURRED_SIDES]
+    texels[:, : maps.BLURRED_TEXELS, 3] = np.hstack([b.mean(axis=(2, 4)).reshape(count, -1) for b in blocks])
     texels[..., :3] /= np.maximum(harmonics[:, :1], 1e-30)
     return harmonics, texels.clip(0, maps.MOST).astype(np.float16)
 

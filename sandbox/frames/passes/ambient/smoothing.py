@@ -7,11 +7,11 @@ _STEPS = 16
 _QUIET = 0.02  # the relative noise at which the flow has halved
 
 
-def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray, haste: int = 1) -> np.ndarray:
     """`light` has a row for each site, starting with a colour, and `variances` are of that colour's sum.
 
     Each of the (2, n) `pairs` trades light as fast as it is noisy, unless it differs by more than noise would
-    explain. So the total stays, and so do clean shadows.
+    explain. So the total stays, and so do clean shadows. Later steps trade up to `haste` times.
     """
     count, (a, b) = len(light), pairs
     unit = max(float(light[:, :3].max(initial=0)), 1e-30)
@@ -20,6 +20,7 @@ def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray) -> np.
     most = (1 / (1 + np.maximum(degrees[a], degrees[b]))).astype(np.float32)
     order = np.argsort(a, kind="stable")
     a, b, most, starts = a[order], b[order], most[order], np.r_[0, np.cumsum(np.bincount(a, minlength=count))]
+    traded = 0
     for step in range(_STEPS):
         level, variance = rows[:, 1:4].sum(axis=1), np.ascontiguousarray(rows[:, 0])
         here, there, noise = level[a], level[b], variance[a] + variance[b] + 1e-30
@@ -30,6 +31,9 @@ def smoothed(light: np.ndarray, variances: np.ndarray, pairs: np.ndarray) -> np.
         )
         flows = csr_array((most * rates, b, starts), (count, count))
         given = flows.sum(axis=0) + flows.sum(axis=1)
-        rows += flows @ rows + flows.T @ rows - given[:, None] * rows
-        rows[:, 0] *= 1 - given * (0.75 / (1 + step))  # later steps average what is already alike
+        trades = min(1 + step, haste)
+        for _ in range(trades):
+            rows += flows @ rows + flows.T @ rows - given[:, None] * rows
+        traded += trades
+        rows[:, 0] *= 1 - given * (0.75 * trades / traded)  # later trades average what is already alike
     return rows[:, 1:] * np.float32(unit)

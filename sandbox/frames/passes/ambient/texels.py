@@ -20,7 +20,7 @@ from sandbox.streaming.raycaster import RayCaster
 _INSET, _LIFT = 0.04, 0.01  # in texels: how far a site is from its triangle's edges, and above it
 _RISE = 0.25  # the slope of the rays that look for walls, so that they clear a vault's own curve
 _NEIGHBOURS, _NEAR = 8, 1.8  # that a texel is smoothed with, within so many texels
-_LEAST_PATHS, _MOST_PATHS, _BEARABLE = 36, 196, 0.4  # the last is a texel's relative noise
+_LEAST_PATHS, _MOST_PATHS, _BEARABLE = 36, 144, 0.4  # the last is a texel's relative noise
 _TURN = 2.5  # the texels that a radian between two normals counts as
 
 
@@ -65,7 +65,7 @@ class Texels:
         trial = self.light(shot, _LEAST_PATHS, runs.ravel() % len(self.numbers)).reshape(64, 64, 4)
         trial = trial.mean(axis=1, dtype=float)[trial.any(axis=(1, 2))]
         noises = np.sqrt(trial[:, 3]) / trial[:, :3].sum(axis=1)
-        noise = np.quantile(noises, 0.75) if len(noises) else 0
+        noise = np.quantile(noises, 0.85) if len(noises) else 0
         return int(np.clip(_LEAST_PATHS * (noise / _BEARABLE) ** 2, _LEAST_PATHS, _MOST_PATHS))
 
     def light(self, shot: Shot, paths: int, which: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -80,8 +80,11 @@ class Texels:
                 add_means(batch, 1 / rounds, means)
         return means.read()
 
-    def smooth(self, caster: RayCaster, origin: np.ndarray, light: np.ndarray) -> np.ndarray:
-        """Among neighbours in the world, whatever their charts: that leaves no seams."""
+    def smooth(self, caster: RayCaster, origin: np.ndarray, light: np.ndarray, needed: int) -> np.ndarray:
+        """Among neighbours in the world, whatever their charts: that leaves no seams.
+
+        `needed` is from `paths_needed`.
+        """
         points = np.hstack([self._places / self._texel, _TURN * self._normals])
         others = KDTree(points).query(points, _NEIGHBOURS + 1, distance_upper_bound=_NEAR)[1].ravel()
         own, count = np.repeat(np.arange(len(points)), _NEIGHBOURS + 1), len(points)
@@ -91,7 +94,8 @@ class Texels:
         apart = (ends != starts).any(axis=1)
         hidden = np.zeros(len(starts), bool)
         hidden[apart] = caster.occluded(starts[apart], (ends - starts)[apart], 1)
-        return smoothed(light[:, :3], light[:, 3], pairs[:, ~hidden])
+        haste = 1 + 9 * (needed - _LEAST_PATHS) // (_MOST_PATHS - _LEAST_PATHS)  # lucky paths must spread far
+        return smoothed(light[:, :3], light[:, 3], pairs[:, ~hidden], haste)
 
     def reaches(self, caster: RayCaster, origin: np.ndarray) -> np.ndarray:
         """As in `Lightmaps`."""
