@@ -34,16 +34,21 @@ def apartness(a: Wide, b: Wide, view: View, crease: float) -> float:
     return apart
 
 
+@func
+def is_edge(gbuffer: GBuffer, view: View, crease: float, pixel: int) -> int:
+    here, apart = patch_at(gbuffer, pixel), 0.0
+    for side in range(4):
+        way = (side & 1) * 2 - 1
+        x = ti.min(ti.max(pixel % view.width + ti.select(side < 2, way, 0), 0), view.width - 1)
+        y = ti.min(ti.max(pixel // view.width + ti.select(side < 2, 0, way), 0), view.height - 1)
+        apart = ti.max(apart, apartness(here, patch_at(gbuffer, y * view.width + x), view, crease))
+    return apart > 1
+
+
 @kernel
 def find_edges(gbuffer: GBuffer, view: View, crease: float, edges: Buffer) -> None:
     for pixel in range(view.width * view.height):
-        here, apart = patch_at(gbuffer, pixel), 0.0
-        for side in range(4):
-            way = (side & 1) * 2 - 1
-            x = ti.min(ti.max(pixel % view.width + ti.select(side < 2, way, 0), 0), view.width - 1)
-            y = ti.min(ti.max(pixel // view.width + ti.select(side < 2, 0, way), 0), view.height - 1)
-            apart = ti.max(apart, apartness(here, patch_at(gbuffer, y * view.width + x), view, crease))
-        edges.pixels[pixel] = ti.select(apart > 1, 1.0, 0.0)
+        edges.pixels[pixel] = ti.select(is_edge(gbuffer, view, crease, pixel), 1.0, 0.0)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A GBuffer of every other pixel of every other row, and the way back from what is worked out on it."""
+"""A copy of some or all of a GBuffer's pixels, and the way back from what is worked out on it."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from kernels.lighting.film import ALBEDO_FLOOR
 from kernels.lighting.shading import shading_of
 from kernels.raster import packing
 from kernels.raster.gbuffer import GBuffer, read_surface
-from kernels.runtime import Vec3, ti, vec2, vec3
+from kernels.runtime import Vec3, Wide, ti, vec2, vec3
 from kernels.screen.edges import apartness, patch_at
 
 
@@ -32,17 +32,17 @@ def halved_view(view: View) -> View:
 
 
 @kernel
-def halve_gbuffer(whole: GBuffer, half: GBuffer) -> None:
-    for pixel in range(half.width * half.height):
-        source = 2 * (pixel // half.width * whole.width + pixel % half.width)
+def thin_gbuffer(whole: GBuffer, stride: int, copy: GBuffer) -> None:
+    for pixel in range(copy.width * copy.height):
+        source = stride * (pixel // copy.width * whole.width + pixel % copy.width)
         words = whole.words[source]
-        words[packing.MOTION] = packing.pack_motion(0.5 * packing.unpack_motion(words))
-        half.words[pixel], half.anchors[pixel] = words, whole.anchors[source]
-        half.sources[pixel] = whole.sources[source]
+        words[packing.MOTION] = packing.pack_motion(packing.unpack_motion(words) / stride)
+        copy.words[pixel], copy.anchors[pixel] = words, whole.anchors[source]
+        copy.sources[pixel] = whole.sources[source]
         if packing.unpack_mask(words) & packing.GLASS:
-            half.glass[pixel] = whole.glass[source]
+            copy.glass[pixel] = whole.glass[source]
         if whole.has_shifts:
-            half.shifts[pixel] = whole.shifts[source]
+            copy.shifts[pixel] = whole.shifts[source]
 
 
 @kernel
@@ -69,18 +69,40 @@ def _is_near(edges: Buffer, x: int, y: int) -> int:
     return near
 
 
+@func
+def _from_alike(
+    here: Wide, view: View, crease: float, copy: GBuffer, values: Buffer, x: int, y: int, stride: int
+) -> Wide:
+    """The mean of the samples around a pixel that lie on its own surface, or else of the likest."""
+    total, weights = values.pixels[0] * 0.0, 0.0
+    for v in range(ti.max((y - 1) // stride, 0), ti.min(y // stride + 2, copy.height)):
+        for u in range(ti.max((x - 1) // stride, 0), ti.min(x // stride + 2, copy.width)):
+            apart = ti.min(apartness(here, patch_at(copy, v * copy.width + u), view, crease), 100.0)
+            weight = 1 / ((1 + apart**8) * (0.2 + vec2(stride * u - x, stride * v - y).norm_sqr()) ** 2)
+            total, weights = total + weight * values.pixels[v * copy.width + u], weights + weight
+    return total / weights
+
+
 @kernel
 def mend_edges(
     whole: GBuffer, view: View, edges: Buffer, crease: float, half: GBuffer, small: Buffer, result: Buffer
 ) -> None:
-    """Near edges, an upsampled picture takes only the samples of its own surface, from further if need be."""
+    """Near edges, an upsampled picture takes only the samples of its own surface."""
     for pixel in range(view.width * view.height):
         x, y = pixel % view.width, pixel // view.width
         if _is_near(edges, x, y):
-            here, total, weights = patch_at(whole, pixel), small.pixels[0] * 0.0, 0.0
-            for v in range(ti.max((y - 1) // 2, 0), ti.min(y // 2 + 2, half.height)):
-                for u in range(ti.max((x - 1) // 2, 0), ti.min(x // 2 + 2, half.width)):
-                    apart = ti.min(apartness(here, patch_at(half, v * half.width + u), view, crease), 100.0)
-                    weight = 1 / ((1 + apart**8) * (0.2 + vec2(2 * u - x, 2 * v - y).norm_sqr()) ** 2)
-                    total, weights = total + weight * small.pixels[v * half.width + u], weights + weight
-            result.pixels[pixel] = total / weights
+            result.pixels[pixel] = _from_alike(patch_at(whole, pixel), view, crease, half, small, x, y, 2)
+
+
+@kernel
+def carry_over(
+    now: GBuffer, view: View, crease: float, before: GBuffer, values: Buffer, result: Buffer
+) -> None:
+    """From the same view with another jitter."""
+    for pixel in range(view.width * view.height):
+        here, value = patch_at(now, pixel), values.pixels[pixel]
+        if apartness(here, patch_at(before, pixel), view, crease) > 1:
+            value = _from_alike(
+                here, view, crease, before, values, pixel % view.width, pixel // view.width, 1
+            )
+        result.pixels[pixel] = value

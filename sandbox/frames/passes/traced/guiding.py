@@ -12,7 +12,7 @@ from kernels.core.filters import blur, upsample
 from kernels.lighting.shading import linear_depth
 from kernels.raster.gbuffer import GBuffer
 from kernels.screen.edges import find_edges, room_between
-from kernels.screen.halves import halve_gbuffer, halved_view, mend_edges, scale_by_albedo
+from kernels.screen.halves import carry_over, halved_view, mend_edges, scale_by_albedo, thin_gbuffer
 from sandbox.errors import InputError
 from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
 from sandbox.frames.shot import Shot
@@ -63,7 +63,7 @@ def at_half_size(
     guide = edges(shot, gbuffer) if guide is None else checked_buffer(guide, "the guide", 1, size)
     small_shot = replace(shot)
     small_shot.view = halved_view(shot.view)
-    half = _halved(shot, gbuffer)
+    half = _halved(gbuffer)
     small = work(small_shot, half, *arguments, **options)
     is_light = getattr(small, "channels", 3) != 1
     checked_buffer(
@@ -85,25 +85,40 @@ def _depth(gbuffer: GBuffer) -> Buffer:
     return result
 
 
-def _halved(shot: Shot, gbuffer: GBuffer) -> GBuffer:
-    width, height = (gbuffer.width + 1) // 2, (gbuffer.height + 1) // 2
+def _thinned(gbuffer: GBuffer, stride: int) -> GBuffer:
+    width, height = -(-gbuffer.width // stride), -(-gbuffer.height // stride)
 
     def like(array: Array, lanes: int) -> Array:
         return Array.in_planes(width * height * bool(array.length), array.dtype, width=lanes)
 
-    def make() -> GBuffer:
-        arrays = (
-            like(gbuffer.words, 8),
-            like(gbuffer.anchors, 4),
-            like(gbuffer.sources, 4),
-            like(gbuffer.glass, 4),
-        )
-        return GBuffer(*arrays, width, height, False, like(gbuffer.shifts, 3))
+    arrays = (
+        like(gbuffer.words, 8),
+        like(gbuffer.anchors, 4),
+        like(gbuffer.sources, 4),
+        like(gbuffer.glass, 4),
+    )
+    copy = GBuffer(*arrays, width, height, gbuffer.has_shifts, like(gbuffer.shifts, 3))
+    thin_gbuffer(gbuffer, stride, copy)
+    return copy
 
-    half = shot.keep(("half", type(gbuffer).__name__, width, height, gbuffer.shifts.length), make)
-    half.has_shifts = gbuffer.has_shifts
-    halve_gbuffer(gbuffer, half)
+
+def _halved(gbuffer: GBuffer) -> GBuffer:
+    """With its parts, if it is matte."""
     parts: dict[str, Any] = {
-        name: _halved(shot, part) for name, part in vars(gbuffer).items() if isinstance(part, GBuffer)
+        name: _halved(part) for name, part in vars(gbuffer).items() if isinstance(part, GBuffer)
     }
-    return replace(gbuffer, **vars(half) | parts)
+    return replace(gbuffer, **vars(_thinned(gbuffer, 2)) | parts)
+
+
+class Still:
+    """Light that one run of a first frame has worked out, for its other runs."""
+
+    def __init__(self, shot: Shot, gbuffer: GBuffer, light: Buffer) -> None:
+        self._gbuffer, self._light = _thinned(gbuffer, 1), Buffer.of_size(light.width, light.height)
+        scale_by_albedo(gbuffer, shot.view, albedo_table(), True, light, self._light)
+
+    def on(self, shot: Shot, gbuffer: GBuffer) -> Buffer:
+        result = self._light.blank()
+        carry_over(gbuffer, shot.view, _chord(_CREASE), self._gbuffer, self._light, result)
+        scale_by_albedo(gbuffer, shot.view, albedo_table(), False, result, result)
+        return result
