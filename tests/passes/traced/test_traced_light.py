@@ -61,7 +61,8 @@ def test_a_tiny_or_scaled_gbuffer_works(lit, size):
         light = passes.traced_light(shot, passes.gbuffer(shot, scale=0.6), screen=True).read()
         return passes.Buffer.of(np.full((size[1], size[0], 3), light.mean()))
 
-    assert 0 < render(lit, recipe, size=size, denoise=True).mean() < 2
+    down = sandbox.Camera((0, 2, 6), (0, 0, 5))
+    assert 0 < render(lit, recipe, camera=down, size=size, denoise=True).mean() < 2
 
 
 @pytest.mark.parametrize("option", [{"heights": 3}, {"count": []}, {"thickness": -1}])
