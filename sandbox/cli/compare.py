@@ -1,4 +1,4 @@
-"""Measure streaming policies side by side, and write a report."""
+"""Measure streaming policies or lighting techniques side by side, and write a report."""
 
 import argparse
 import time
@@ -21,13 +21,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--seeds", type=int, default=STUDY_SEEDS, metavar="N", help=f"(default: {STUDY_SEEDS})")
     add("--max-error", type=float, metavar="SHARE", help="find the least memory for this error, such as 0.05")
     add("--cluster", metavar="ADDRESS", help="of a Dask scheduler, whose workers then do the measuring")
+    meaning = "a recipe to run under each policy, such as traced, probes or file.py:function; may be repeated"
+    add("--frame", dest="recipes", action="append", metavar="NAME", help=meaning)
+    add("--final", action="store_true", help="also score the recipes' final pictures")
     shared.add_path(parser, STUDY_FRAMES, several=True)
-    shared.add_rendering(parser, several=True, **STUDY)
+    shared.add_rendering(parser, several=True, required=False, without=("frame",), **STUDY)
 
 
 def run(options: argparse.Namespace) -> None:
     from sandbox.study.keeping import folder as files
-    from sandbox.study.runs import named_policies
+    from sandbox.study.runs import named_policies, named_recipes
     from sandbox.study.showing.columns import as_text
 
     began = time.perf_counter()
@@ -36,7 +39,11 @@ def run(options: argparse.Namespace) -> None:
     keywords |= {
         name: getattr(options, name) for name in ("frames", "speed", "fov", "seeds", "max_error", "cluster")
     }
-    policies = named_policies(options.policy)
+    if options.recipes not in (None, ["hybrid"]):
+        keywords["recipes"] = {one.name: one.function for one in named_recipes(options.recipes, False)}
+    elif not options.policy:
+        raise InputError("there is nothing to compare; give --policy, --frame or both")
+    policies = options.policy and named_policies(options.policy)
     scene = shared.load_scene(options)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PolicyWarning)  # they are errors here, below
@@ -44,6 +51,7 @@ def run(options: argparse.Namespace) -> None:
             scene,
             policies,
             options.path,
+            final=options.final,
             folder=folder,
             numbered=not options.output,
             progress=True,

@@ -78,13 +78,17 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rendering(
-    parser: argparse.ArgumentParser, several: bool = False, required: bool = True, **defaults: Any
+    parser: argparse.ArgumentParser,
+    several: bool = False,
+    required: bool = True,
+    without: tuple[str, ...] = (),
+    **defaults: Any,
 ) -> None:
     """Picture, light, and streaming by one policy or `several`, which may be `required`.
 
-    `defaults` are the command's own.
+    `defaults` are the command's own, and it goes `without` the picture's settings of these names.
     """
-    _add_fields(parser.add_argument_group("picture"), Settings, defaults)
+    _add_fields(parser.add_argument_group("picture"), Settings, defaults, without)
     light = parser.add_argument_group("light")
     light.add_argument("--sun", **POINT, help="the direction towards the sun")
     light.add_argument("--sun-irradiance", type=float, metavar="E", help="facing the sun; 0 for no sun")
@@ -102,8 +106,8 @@ def add_rendering(
     parser.add_argument("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="(default: auto)")
 
 
-def _add_fields(group: Any, kind: Any, defaults: dict[str, Any]) -> None:
-    for setting in dataclasses.fields(kind):
+def _add_fields(group: Any, kind: Any, defaults: dict[str, Any], without: tuple[str, ...] = ()) -> None:
+    for setting in (setting for setting in dataclasses.fields(kind) if setting.name not in without):
         name, flag, form = setting.name, setting.name.replace("_", "-"), dict(setting.metadata)
         default = defaults.get(name, setting.default)
         if default is True:
@@ -123,10 +127,12 @@ def rendering(options: argparse.Namespace, output: Path | None = None) -> dict[s
     """The keywords that were given, for `trace` and its like, checked before a scene is read."""
     keywords: dict[str, Any] = {}
     for kind in (Settings, Streaming):
-        values = {setting.name: getattr(options, setting.name) for setting in dataclasses.fields(kind)}
+        values = {setting.name: vars(options).get(setting.name) for setting in dataclasses.fields(kind)}
         given = {name: value for name, value in values.items() if value is not None}
-        kind(**given)
+        checked = kind(**given)
         keywords |= given
+        if "frame" in given:  # so that a recipe's file is run once
+            keywords["frame"] = vars(checked)["frame"]
     if output and isinstance(options.sky, str) and Path(options.sky).resolve() == output.resolve():
         raise InputError(f"cannot write {output}: it is the sky map")
     keywords |= {name: getattr(options, name) for name in ("sun", "sun_irradiance", "sky", "backend")}

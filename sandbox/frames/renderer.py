@@ -18,6 +18,7 @@ from sandbox.errors import InputError
 from sandbox.frames.display import as_bytes, gbuffer_rows
 from sandbox.frames.drawn import Drawn
 from sandbox.frames.hybrid import hybrid
+from sandbox.frames.names import recipe_of
 from sandbox.frames.picture import Picture
 from sandbox.frames.reference import reference
 from sandbox.frames.settings import Settings
@@ -173,8 +174,7 @@ def _frame_of(frame: str | Callable[..., Any]) -> Callable[[Shot], Drawn]:
         return hybrid if frame == "hybrid" else reference
     from sandbox.frames.cooking import cook  # the passes take a while to import
 
-    assert callable(frame)
-    return partial(cook, frame)
+    return partial(cook, recipe_of(frame))
 
 
 def _read(buffer: Callable[[], Buffer]) -> np.ndarray:

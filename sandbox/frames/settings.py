@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox.errors import InputError
+from sandbox.frames.names import FRAMES, GAMES, checked_frame
 from sandbox.scene import checks
 from sandbox.scene.lighting import MAX_LIGHT
 
-FRAMES = ("hybrid", "reference")
 CHANNELS = (
     *("direct", "indirect"),
     *("albedo", "specular", "normal", "emission", "motion"),
@@ -28,7 +28,8 @@ class Settings:
     bounces: int = field(default=3, metadata={"help": "bounces after the visible surface; 0 is direct light"})
     seed: int = field(default=0, metadata={"help": "of all random numbers"})
     frame: str | Callable[..., Any] = field(
-        default="hybrid", metadata={"help": "hybrid, or reference: a plain path tracer"}
+        default="hybrid",
+        metadata={"help": f"{', '.join(FRAMES + GAMES)}, a technique such as probes, or file.py:function"},
     )
     denoise: bool = field(default=True, metadata={"help": "filter the hybrid frame's noise"})
     resample: bool = field(default=False, metadata={"help": "ReSTIR: less noise indoors, for a slight bias"})
@@ -62,9 +63,8 @@ class Settings:
             bounces=checks.whole(self.bounces, "bounces", 0, 2**20),
             time=checks.number(self.time, "time", 0, 1e9),
             seed=checks.whole(self.seed, "the seed", 0, 2**64 - 1),
+            frame=checked_frame(self.frame),
         )
-        if not callable(self.frame) and self.frame not in FRAMES:
-            raise InputError(f"there is no frame called {self.frame!r}; the frames are {', '.join(FRAMES)}")
         for name, low in (("ray_length", 1e-9), ("raster_error", 0)):
             if vars(self)[name] is not None:
                 vars(self)[name] = checks.number(vars(self)[name], name, low, 1e30)

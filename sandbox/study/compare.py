@@ -1,4 +1,4 @@
-"""Comparing policies over the same paths, seeds and budgets."""
+"""Comparing policies and recipes over the same paths, seeds and budgets."""
 
 import os
 import warnings
@@ -12,6 +12,7 @@ from kernels.metrics.meter import MAX_PATHS
 from sandbox import paths
 from sandbox.device.backend import use_backend
 from sandbox.errors import InputError, PolicyWarning
+from sandbox.frames.names import FRAMES
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import split_settings
 from sandbox.frames.settings import STUDY, STUDY_FRAMES, STUDY_SEEDS, Settings
@@ -25,7 +26,8 @@ from sandbox.study.keeping.folder import folder_path
 from sandbox.study.keeping.manifest import describe
 from sandbox.study.measuring.local import Crew, ThisProcess
 from sandbox.study.plan import Plan
-from sandbox.study.runs import Policies, make_runs, named_policies
+from sandbox.study.recipe_copies import NamedRecipe
+from sandbox.study.runs import Policies, Recipes, make_runs, named_policies, named_recipes
 from sandbox.study.session import started
 from sandbox.study.study import Study
 
@@ -36,9 +38,11 @@ AnyPath = paths.Path | str | os.PathLike[str] | None
 
 def compare(
     scene: Scene,
-    policies: Policies,
+    policies: Policies | None = None,
     path: AnyPath | Iterable[AnyPath] = None,
     *,
+    recipes: Recipes | None = None,
+    final: bool = False,
     frames: int | None = None,
     speed: float | None = None,
     fov: float | None = None,
@@ -60,9 +64,15 @@ def compare(
     or for settings. With a `folder` the study is kept, and resumed by the same call; if that holds another
     study it is refused, or if `numbered`, passed over for FOLDER-2 and so on. `max_error` is the question of
     the report there. `cluster` is a Dask client or address. Further keywords are those of `trace`.
+
+    `recipes` are given as policies are, each a name, `file.py:function` or a function. Each is then run under
+    each policy, by default `all`, and measured against the path tracer. `final` scores its picture too.
     """
     checked_scene(scene)
-    named, sweep = named_policies(policies), _checked_sweep(sweep, settings)
+    cooked = _checked_recipes(recipes, final, settings)
+    if policies is None and not cooked:
+        raise InputError("there is nothing to compare; give policies, recipes or both")
+    named, sweep = None if policies is None else named_policies(policies), _checked_sweep(sweep, settings)
     lighting = given_lighting(
         lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")}
     )
@@ -70,7 +80,7 @@ def compare(
     tags_of(scene, tags or {})
     max_error = None if max_error is None else checks.number(max_error, "max_error", 0)
     target = None if folder is None else folder_path(folder)
-    make_runs(named, sweep, picture, streaming)  # refuses what is wrong before any work
+    make_runs(named, sweep, picture, streaming, cooked)  # refuses what is wrong before any work
     with Progress(progress) as status, _crew(cluster, backend) as crew:
         if cluster is None:
             use_backend(backend)
@@ -81,7 +91,7 @@ def compare(
             status.stage("checking the light")
             lighting, notes = lighting_for_streaming(scene, routes[0][0], picture)
         notes += _stride_note(routes)
-        runs = make_runs(named, sweep, picture, streaming | {"fps": routes[0].fps})
+        runs = make_runs(named, sweep, picture, streaming | {"fps": routes[0].fps}, cooked)
         plan = Plan(scene, routes, lighting, runs, int(seeds), tags)
         with started(plan, describe(plan, notes), crew, target, numbered, status) as session:
             study = session.finish()
@@ -113,6 +123,17 @@ def _checked_sweep(sweep: Any, settings: dict[str, Any]) -> dict[str, Any]:
     if isinstance(settings.get("budget_mb"), Iterable) and not isinstance(settings["budget_mb"], str):
         sweep = {"budget_mb": settings.pop("budget_mb")} | sweep
     return {name: list(values) if isinstance(values, Iterator) else values for name, values in sweep.items()}
+
+
+def _checked_recipes(recipes: Recipes | None, final: bool, settings: dict[str, Any]) -> list[NamedRecipe]:
+    """A `frame` that is a recipe is the only one. It is taken out of `settings`."""
+    if settings.get("frame", "hybrid") not in FRAMES:
+        if recipes is not None:
+            raise InputError("give either a frame or recipes")
+        recipes = settings.pop("frame")
+    if recipes is None and final:
+        raise InputError("final scores the picture that a recipe shows, so it needs one")
+    return [] if recipes is None else named_recipes(recipes, bool(final))
 
 
 def _checked_settings(keywords: dict[str, Any], seeds: int) -> tuple[Settings, dict[str, Any], Any]:

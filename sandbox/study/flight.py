@@ -14,6 +14,7 @@ from sandbox.errors import InputError
 from sandbox.formats.output import check_output_path, write_atomically
 from sandbox.formats.video import check_video_path, write_video
 from sandbox.frames.display import show_radiance
+from sandbox.frames.names import FRAMES
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import Renderer, split_settings
 from sandbox.frames.settings import FLIGHT
@@ -76,7 +77,8 @@ def fly(
                 stops = (
                     picture.exposure if stops is None else stops + _ADAPTATION * (picture.exposure - stops)
                 )
-                pixels = show_radiance(picture.linear, stops)
+                is_recipe = renderer.settings.frame not in FRAMES  # which shows itself in its own way
+                pixels = picture.pixels if is_recipe else show_radiance(picture.linear, stops)
                 if show_map:
                     chart = chart or ResidentMap(
                         streamer.bounds, cameras.eyes, max(height * 4 // 9, 1), aspect=width / height

@@ -11,8 +11,19 @@ from sandbox.streaming.settings import Streaming
 
 
 @dataclass(frozen=True)
+class RecipeCopy:
+    """A run's recipe. The fields are as those of its policy."""
+
+    name: str
+    pickled: bytes
+    source: str
+    built_in: bool
+    final: bool  # whether its final picture is scored too
+
+
+@dataclass(frozen=True)
 class Run:
-    """One policy with one value of each swept parameter: a row of the table."""
+    """One policy, perhaps under a recipe, with one value of each swept parameter: a row of the table."""
 
     name: str
     family: str  # its name without the swept values
@@ -22,6 +33,7 @@ class Run:
     built_in: bool  # if so, `source` says all there is to it
     settings: Settings
     streaming: Streaming
+    recipe: RecipeCopy | None = None  # either all runs of a study have one, or none
 
 
 @dataclass(frozen=True)
@@ -32,3 +44,7 @@ class Plan:
     runs: dict[str, Run]
     seeds: int
     tags: dict[str, str] | None
+
+    @property
+    def has_recipes(self) -> bool:
+        return any(run.recipe for run in self.runs.values())

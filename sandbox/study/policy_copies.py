@@ -1,4 +1,4 @@
-"""A policy as bytes, which make copies of it here or on another machine; and as text, for the manifest."""
+"""A policy or a recipe as bytes, which make copies of it here or elsewhere; and as text, for the manifest."""
 
 import inspect
 import sys
@@ -10,7 +10,9 @@ from typing import Any
 import cloudpickle
 
 from sandbox.errors import InputError
-from sandbox.policies import AnyPolicy, Both, Either, FromFile
+from sandbox.frames.names import is_ready_made
+from sandbox.policies import Both, Either
+from sandbox.policies.files import UserFile
 
 
 def _parts(policy: Any) -> list[Any]:
@@ -19,14 +21,14 @@ def _parts(policy: Any) -> list[Any]:
     return _parts(policy.func) if isinstance(policy, partial) else [policy]
 
 
-def is_built_in(policy: AnyPolicy) -> bool:
+def is_built_in(policy: Any) -> bool:
     return all(
-        type(part).__module__.startswith("sandbox.policies.") and not isinstance(part, FromFile)
+        type(part).__module__.startswith("sandbox.policies.") and not isinstance(part, UserFile)
         for part in _parts(policy)
     )
 
 
-def source_of(policy: AnyPolicy) -> str:
+def source_of(policy: Any) -> str:
     if is_built_in(policy):
         return repr(policy)
     return "\n\n".join(map(_source_of_part, _parts(policy)))
@@ -35,7 +37,7 @@ def source_of(policy: AnyPolicy) -> str:
 def _source_of_part(part: Any) -> str:
     if is_built_in(part):
         return repr(part)
-    if isinstance(part, FromFile):
+    if isinstance(part, UserFile):
         return part.source.decode("utf-8-sig", "replace")
     definition = part if inspect.isroutine(part) else type(part)
     for written in (definition, type(part).__call__):  # a notebook keeps the text of functions, not classes
@@ -46,7 +48,7 @@ def _source_of_part(part: Any) -> str:
     return definition.__qualname__
 
 
-def pickled(policy: AnyPolicy, name: str) -> bytes:
+def pickled(policy: Any, name: str, kind: str = "policy") -> bytes:
     """With the code and the values that it uses from the user's own modules, which a worker may not have."""
     own = set(_own_modules(policy)) - {
         sys.modules[name] for name in cloudpickle.list_registry_pickle_by_value()
@@ -57,20 +59,20 @@ def pickled(policy: AnyPolicy, name: str) -> bytes:
         return cloudpickle.dumps(policy)
     except Exception as error:
         raise InputError(
-            f"policy {name!r} cannot be copied, and each path starts from a copy of it: {error}"
+            f"{kind} {name!r} cannot be copied, and each path starts from a copy of it: {error}"
         ) from error
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _own_modules(policy: AnyPolicy) -> list[ModuleType]:
+def _own_modules(policy: Any) -> list[ModuleType]:
     """Those beside the policy's own file, or in the working folder if it has none."""
     folders = set()
     for part in _parts(policy):
-        if not is_built_in(part):
+        if not is_built_in(part) and not is_ready_made(part):
             module = sys.modules.get(getattr(part, "__module__", ""))
-            file = part.path if isinstance(part, FromFile) else getattr(module, "__file__", None)
+            file = part.path if isinstance(part, UserFile) else getattr(module, "__file__", None)
             folders.add(Path(file).resolve().parent if file else Path.cwd())
     prefixes = tuple(map(str, folders))
     return [

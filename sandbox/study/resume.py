@@ -36,11 +36,18 @@ def _change(name: str, old: Manifest, new: Manifest, plan: Plan, store: Store) -
     unchanged = before["built_in"] and now["built_in"] and before["source"] == now["source"]
     if not unchanged and (found := next(_departures(plan, plan.runs[name], store.measurements(name)), None)):
         return f"policy {name!r} was edited, or does not repeat: frame {found.frame} now streams otherwise"
+    recipe = now.get("recipe")
+    if recipe and not (recipe["built_in"] and recipe == before["recipe"]):
+        from sandbox.study.measuring.recipe_worker import first_departure
+
+        if found := first_departure(plan, plan.runs[name], store.measurements(name)):
+            return f"the recipe of {name!r} was edited: frame {found.frame} now comes out otherwise"
     return None
 
 
 def _settings(run: dict[str, Any]) -> dict[str, Any]:
-    return run["settings"] | run["streaming"]
+    recipe = run.get("recipe", {})
+    return run["settings"] | run["streaming"] | {"recipe": recipe.get("name"), "final": recipe.get("final")}
 
 
 def _departures(plan: Plan, run: Run, measurements: list[Measurement]) -> Iterator[Measurement]:

@@ -18,6 +18,7 @@ from sandbox.study.keeping import folder as files
 from sandbox.study.keeping.manifest import Manifest
 from sandbox.study.keeping.rows import FIGURES, Snapshot
 from sandbox.study.keeping.store import Store
+from sandbox.study.recipe_tables import RecipeFigures, summary_columns
 from sandbox.study.showing.spreadsheets import write_csv
 from sandbox.study.tables import SUMMARY_COLUMNS, Figures
 
@@ -41,6 +42,9 @@ class Study:
         self._figures: dict[str, Figures] = {}
         self._status: dict[str, str] = {}
         paths, failures = manifest["conditions"]["paths"], store.failures()
+        recipes = [run["recipe"] for run in manifest["runs"].values() if "recipe" in run]
+        self.has_recipes = bool(recipes)
+        self._columns = summary_columns(recipes[0]["final"]) if recipes else SUMMARY_COLUMNS
         self.failures: dict[str, str] = {}
         self.frame_count: int = sum(path["frames"] for path in paths)
         for name in manifest["runs"]:
@@ -54,16 +58,18 @@ class Study:
                 place = f"frame {failure.frame}" + f" of path {failure.path}" * (len(paths) > 1)
                 self.failures[name] = self._status[name] = f"failed at {place}: {failure.message}"
             if measured:
-                self._figures[name] = Figures(measured)
+                self._figures[name] = (RecipeFigures if recipes else Figures)(measured)
 
     def __repr__(self) -> str:
-        counts = f"{len(self._status):,} policies, {self.frame_count:,} frames"
+        counts = (
+            f"{len(self._status):,} {'rows' if self.has_recipes else 'policies'}, {self.frame_count:,} frames"
+        )
         return f"<Study of {self.manifest['scene']['name']!r}: {counts}. {self.verdict()}>"
 
     @cached_property
     def parameters(self) -> dict[str, str]:
         """For each swept parameter, its column of `table`."""
-        taken = {"policy", "family", "status", *SUMMARY_COLUMNS}
+        taken = {"policy", "family", "status", *self._columns, *["recipe"] * self.has_recipes}
         names = (name for run in self.manifest["runs"].values() for name in run["parameters"])
         return {name: f"swept_{name}" if name in taken else name for name in names}
 
@@ -72,10 +78,12 @@ class Study:
         rows = []
         for name, run in self.manifest["runs"].items():
             row = {"policy": name, "family": run["family"], "status": self._status[name]}
+            row["recipe"] = run.get("recipe", {}).get("name")
             row |= {self.parameters[key]: value for key, value in run["parameters"].items()}
             rows.append(row | (self._figures[name].summary() if self._status[name] == "done" else {}))
         swept = ["family", *self.parameters.values()] if self.parameters else []
-        return pd.DataFrame(rows).reindex(columns=["policy", *swept, *SUMMARY_COLUMNS, "status"])
+        names = ["policy", *["recipe"] * self.has_recipes, *swept, *self._columns, "status"]
+        return pd.DataFrame(rows).reindex(columns=names)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -91,6 +99,13 @@ class Study:
     def frames(self) -> pd.DataFrame:
         """A row for each policy and frame."""
         return _by_policy({name: figures.frames() for name, figures in self._figures.items()})
+
+    @property
+    def memory(self) -> pd.DataFrame:
+        """Of a study of recipes: each row's mean bytes, with a column for each thing that holds some."""
+        figures = {name: self._figures[name] for name in self.finished["policy"]}
+        rows = {name: one.memory() for name, one in figures.items() if isinstance(one, RecipeFigures)}
+        return pd.DataFrame(list(rows.values()), pd.Index(rows, name="policy")).fillna(0)
 
     def blame(self, policy: str | None = None, count: int = 10) -> pd.DataFrame:
         """The instances that cause most of a policy's squared error, or of each policy's."""
@@ -122,8 +137,8 @@ class Study:
 
     def tie(self, first: str, second: str, figure: str = "error") -> bool:
         """Whether the interval of their difference, on the same seeds and paths, holds 0."""
-        if figure not in FIGURES:
-            raise InputError(f"ties are of {', '.join(FIGURES)}, not {figure!r}")
+        if figure not in (known := (*FIGURES, *["total_error"] * self.has_recipes)):
+            raise InputError(f"ties are of {', '.join(known)}, not {figure!r}")
         figure = answers.ranking_error(self.finished) if figure == "error" else figure
         gap = self._finished(first).estimate(figure) - self._finished(second).estimate(figure)
         return not abs(gap.value) > gap.margin
@@ -168,7 +183,7 @@ class Study:
             raise InputError(
                 f"policy {policy!r} has a worst frame by {' and '.join(snapshots)}, not by {by!r}"
             )
-        return plots.worst_frame(policy, snapshots[by])
+        return plots.worst_frame(self, policy, snapshots[by])
 
     def report(self, file: str | os.PathLike[str] = files.REPORT, *, max_error: float | None = None) -> Path:
         """Write one HTML page that needs no other file."""

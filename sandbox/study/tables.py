@@ -42,7 +42,7 @@ class Figures:
         """Shadows are measured against all reflected light, since a frame may have no direct light at all."""
         if figure == "absolute_error":
             return np.broadcast_to(self._pixels[:, None], self._sums["ambient"].shape)
-        return self._sums["ambient"] + self._sums["direct"] * figure.startswith("shadow")
+        return self._sums["ambient"] + self._sums["direct"] * figure.startswith(("shadow", "total"))
 
     def _terms(self, figure: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self._sums[figure.removeprefix("absolute_")], self._light(figure), self._pixels

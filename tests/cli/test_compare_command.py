@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from command_line import CORNELL, run
+from PIL import Image
 
 TINY = "--size 16 12 --frames 3"
 
@@ -75,3 +76,62 @@ def test_a_failing_policy_is_an_error_once_the_rest_are_written():
 def test_bad_input_gets_a_message_and_leaves_nothing(words, cause):
     done = run("compare", CORNELL, words)
     assert done.status == 2 and cause in done.err and not list(Path().iterdir())
+
+
+RECIPES = """
+from sandbox import passes
+
+def grey(shot, level=0.25):
+    surfaces = passes.gbuffer(shot)
+    light = passes.combine(shot, surfaces, ambient=passes.flat_ambient(shot, surfaces, light=level))
+    red = passes.Buffer.of([[[1.0, 0, 0]] * shot.size[0]] * shot.size[1])
+    return light, red
+
+def broken(shot):
+    return {}["key"]
+
+number = 3
+"""
+
+
+def test_recipes_by_name_and_from_a_file_are_set_side_by_side():
+    Path("mine.py").write_text(RECIPES)
+    words = "--frame hybrid --frame mine.py:grey --sweep level=0.1,0.2 --seeds 3 --final -o out"
+    done = run("compare", CORNELL, TINY, words)
+    summary = pd.read_csv("out/summary.csv")
+    assert done.status == 0 and "One frame's GI error" in done.out
+    assert summary["policy"].tolist() == ["hybrid", "mine.py:grey (level=0.1)", "mine.py:grey (level=0.2)"]
+    assert summary["error"][0] == 0 and summary["mean_error"][1] < summary["mean_error"][2]
+    Path("mine.py").write_text("# a comment\n" + RECIPES)
+    assert run("compare", CORNELL, TINY, words).status == 0
+    Path("mine.py").write_text(RECIPES.replace("1.0, 0, 0", "0, 1.0, 0"))
+    assert "was edited" in run("compare", CORNELL, TINY, words).err
+
+
+def test_other_commands_show_a_files_frame():
+    Path("mine.py").write_text(RECIPES)
+    assert (
+        "mine.py:grey frame"
+        in run("trace", CORNELL, "--size 16 12 --spp 1 --frame mine.py:grey -o a.png").out
+    )
+    assert run("fly", CORNELL, TINY, "--no-map --frame mine.py:grey -o a.gif").status == 0
+    for name in ("a.png", "a.gif"):
+        with Image.open(name) as picture:
+            assert picture.convert("RGB").getpixel((8, 6)) == pytest.approx((255, 0, 0), abs=4)
+
+
+@pytest.mark.parametrize("command", ["trace", "compare"])
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        ("mine.py:broken", "mine.py, line 11: KeyError"),
+        ("mine.py:gray", "it has grey, broken"),
+        ("mine.py:number", "must be a function"),
+        ("mine.py", "file.py:function"),
+        ("other.py:grey", "cannot read the recipe file"),
+    ],
+)
+def test_a_bad_frame_is_explained(command, frame, words):
+    Path("mine.py").write_text(RECIPES)
+    done = run(command, CORNELL, "--size 16 12 --frame", frame, "--frames 1" * (command == "compare"))
+    assert done.status == 2 and words in done.err and "Traceback" not in done.err

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from study_scenes import assert_same_figures, down_the_street
 
-from sandbox import ABSENT, InputError, PolicyWarning
+from sandbox import ABSENT, InputError, PolicyWarning, passes
 from sandbox.study.keeping.store import Store
 from tests.cli.command_line import CORNELL, ROOT, run
 
@@ -124,3 +124,15 @@ def test_workers_on_one_machine_share_out_its_gpus(tmp_path):
         for worker in workers:
             worker.kill()
             worker.communicate()
+
+
+def test_recipes_with_history_have_the_figures_of_one_process(client):
+    def smoothed(shot):
+        surfaces = passes.gbuffer(shot, jitter=True)
+        light = passes.combine(shot, surfaces, ambient=passes.traced_light(shot, surfaces))
+        return passes.taa(shot, light, surfaces)
+
+    options = {"recipes": smoothed, "final": True, "seeds": 3}
+    spread = down_the_street("radius:8", cluster=client, **options)
+    assert spread.table["final_flip"][0] > 0
+    assert_same_figures(spread, down_the_street("radius:8", **options))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.errors import json_excerpt
-from sandbox.study.plan import Plan
+from sandbox.study.plan import Plan, Run
 
 FORMAT = 1
 Manifest = dict[str, Any]
@@ -44,12 +44,16 @@ def describe(plan: Plan, notes: list[str]) -> Manifest:
         "scene": {"name": scene.name, "triangles": scene.triangle_count, "instances": len(scene.transforms)},
         "notes": notes,
         "conditions": conditions,
-        "runs": {
-            name: {key: value for key, value in vars(run).items() if key not in ("name", "pickled")}
-            for name, run in plan.runs.items()
-        },
+        "runs": {name: _described(run) for name, run in plan.runs.items()},
     }
     return json.loads(json.dumps(manifest, default=_as_json))
+
+
+def _described(run: Run) -> dict[str, Any]:
+    entry = {key: value for key, value in vars(run).items() if key not in ("name", "pickled", "recipe")}
+    if run.recipe:
+        entry["recipe"] = {key: value for key, value in vars(run.recipe).items() if key != "pickled"}
+    return entry
 
 
 def _as_json(value: Any) -> Any:

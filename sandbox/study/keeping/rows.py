@@ -15,6 +15,8 @@ COLUMNS = (
     *("leak", "signed"),  # the error's Di (T - Di) where the pixel is too bright; its Di
     *("ambient", "direct"),  # the reference's luminance
 )
+# Those that a recipe adds, in its facts: of all reflected light, and of one denoised frame's ambient light.
+MORE_COLUMNS = ("total_error", "total_error_sizes", "total_error_squares", "frame_error")
 # A piece's parts of the frame's summed squared error, and the middle of its box.
 BLAME = np.dtype([("instance", "<i4"), ("leak", "<f8"), ("darkening", "<f8"), ("centre", "<f8", 3)])
 PICTURES = ("left", "right", "signed", "map")

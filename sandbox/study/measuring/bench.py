@@ -1,18 +1,17 @@
 """One frame on the device: its GBuffer and reference, and each policy's light and picture beside them."""
 
 import pickle
-import time
 from dataclasses import replace
 
 import numpy as np
 
 from kernels.arrays import Array
+from kernels.bvh.rays import World
 from kernels.core.levels import NO_SHAPE
 from kernels.lighting.film import mean_light
 from kernels.metrics.flip import Flip
 from kernels.metrics.meter import Meter, Resident, Scenery
 from kernels.post.tonemap import tone_map
-from kernels.runtime import ti
 from sandbox.device.scene import DeviceScene
 from sandbox.device.view import Lens
 from sandbox.frames.display import metered_exposure
@@ -27,16 +26,24 @@ from sandbox.streaming.settings import Streaming
 from sandbox.streaming.streamer import Streamer
 from sandbox.study.keeping.rows import BLAME
 from sandbox.study.measuring.player import Player
+from sandbox.study.measuring.timing import now
 from sandbox.study.plan import Plan, Run
 
 _BLAMED = 128  # pieces that are kept for each frame
 
 
+def seeds_of(plan: Plan, run: Run, path: int, frame: int) -> np.ndarray:
+    """The GBuffer's, and then one for each of the study's."""
+    return np.random.SeedSequence([run.settings.seed, path, frame]).generate_state(plan.seeds + 1) >> 1
+
+
 class Bench:
+    _Meter = Meter
+
     def __init__(self, plan: Plan, size: tuple[int, int]) -> None:
         self._plan, self._size = plan, size
-        self.meter, self.flip, self._passes = Meter(size, plan.seeds), Flip(*size), Passes(size, 1)
-        self._shown: tuple[DeviceScene, Settings, int, int] | None = None
+        self.meter, self.flip, self._passes = self._Meter(size, plan.seeds), Flip(*size), Passes(size, 1)
+        self._shown: tuple[object, ...] | None = None
         self._scenes: set[DeviceScene] = set()
         self._references: dict[tuple[object, ...], Player] = {}
 
@@ -55,30 +62,40 @@ class Bench:
         player.go_to(frame + 1)
         return player.streamer
 
+    def everything(self, run: Run, streamer: Streamer, path: int, frame: int) -> tuple[DeviceScene, World]:
+        """The scene at this frame, and the world in which all of it is resident."""
+        animated = self._animated(run, path, frame) if self._plan.scene.animation else None
+        scene = (animated or streamer).scene
+        if run.settings.raster_error_for(self._plan.scene.triangle_count):
+            scene.add_levels()
+            streamer.scene.add_levels()
+        self._scenes.add(scene)
+        return scene, animated.residents.world if animated else all_resident(scene).world
+
     def show(self, run: Run, streamer: Streamer, path: int, frame: int) -> None:
         """Draw the GBuffer and trace the reference, unless the last policy had the same."""
         plan, settings = self._plan, run.settings
-        animated = self._animated(run, path, frame) if plan.scene.animation else None
-        scene = (animated or streamer).scene
-        if error := settings.raster_error_for(plan.scene.triangle_count):
-            scene.add_levels()
-            streamer.scene.add_levels()
+        scene, world = self.everything(run, streamer, path, frame)
         if self._shown == (scene, settings, path, frame):
             return
         self._shown = None
-        self._scenes.add(scene)
         # Every seed looks through the pixels' centres, so that more samples change only the noise.
+        error = settings.raster_error_for(plan.scene.triangle_count)
         lens = Lens(plan.paths[path][frame], self._size, scene, error)
-        seeds = np.random.SeedSequence([settings.seed, path, frame]).generate_state(plan.seeds + 1) >> 1
+        seeds = seeds_of(plan, run, path, frame)
         self._gbuffer = self._passes.gbuffer(scene)(lens.view(), lens.projection(), int(seeds[0]))
         lights = lights_for(scene, plan.lighting, settings)
         scenery = Scenery(
             lights, lens.view(), self._gbuffer, Array.of(seeds[1:], np.int32), settings.bounces, settings.spp
         )
-        world = animated.residents.world if animated else all_resident(scene).world
         self._residency = world.residency
         everything = Resident(world, owners_of(scene, world.residency), True, False)
         self.light = self.meter.trace_reference(scenery, everything)
+        self._expose(settings)
+        self._shown = scene, settings, path, frame
+
+    def _expose(self, settings: Settings) -> None:
+        """Make the reference's picture, whose exposure the others then have."""
         self._denoise, stops = settings.denoise, settings.exposure
         image = self._radiance("reference")
         if stops is None:
@@ -86,7 +103,6 @@ class Bench:
         self._gain = 2.0**stops
         self.reference_words = self._words(image)
         self.flip.set_reference(self.reference_words)
-        self._shown = scene, settings, path, frame
 
     def _radiance(self, which: str) -> Array:
         film = self.meter.film(which)
@@ -115,11 +131,9 @@ class Bench:
         return rows
 
     def plain_seconds(self, resident: Resident) -> float:
-        ti.sync()
-        began = time.perf_counter()
+        began = now()
         self.meter.plain_pass(resident.world)
-        ti.sync()
-        return time.perf_counter() - began
+        return now() - began
 
     def resident_of(self, streamer: Streamer) -> Resident:
         scene, residents = streamer.scene, streamer.residents

@@ -12,8 +12,8 @@ from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.study.measuring.gpus import take_gpu
-from sandbox.study.measuring.local import Machine, Outcome, Task
-from sandbox.study.measuring.worker import Worker, describe_machine
+from sandbox.study.measuring.local import Machine, Outcome, Task, worker_for
+from sandbox.study.measuring.worker import describe_machine
 from sandbox.study.plan import Plan
 
 try:
@@ -101,10 +101,13 @@ def _measure(name: str, task: Task) -> Outcome:
 class _Study(distributed.WorkerPlugin):
     def __init__(self, plan: bytes, backend: str) -> None:
         self._plan, self._backend = plan, backend
-        self._started: tuple[Machine, Worker] | None = None
+        self._started: tuple[Machine, Any] | None = None
 
     def measure(self, task: Task) -> Outcome:
-        self._started = self._started or (describe_machine(self._backend), Worker(pickle.loads(self._plan)))
+        self._started = self._started or (
+            describe_machine(self._backend),
+            worker_for(pickle.loads(self._plan)),
+        )
         return self._started[0], self._started[1].measure(*task)
 
     def teardown(self, worker: object) -> None:

@@ -1,15 +1,14 @@
 """Measures whichever frames of a plan it is asked for. It is quickest if they come in order."""
 
 import platform
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from kernels import cuda
-from kernels.launch import compile_listeners
 from kernels.runtime import device, ti
 from sandbox.device.backend import use_backend
 from sandbox.study.keeping.manifest import software
@@ -17,6 +16,7 @@ from sandbox.study.keeping.rows import Failure, Measurement
 from sandbox.study.measuring.bench import Bench
 from sandbox.study.measuring.player import Player, RunFailed
 from sandbox.study.measuring.snapshots import Photographer
+from sandbox.study.measuring.timing import compiles
 from sandbox.study.plan import Plan, Run
 
 _TIMED_EVERY = 16  # frames: timing the light takes a pass of its own
@@ -44,7 +44,7 @@ class Worker:
         self._players = {name: p for name, p in self._players.items() if p.path == path and p.frame <= frame}
         results: list[Measurement | Failure] = []
         # Runs that cut the scene alike, and light it alike, come together to share a reference.
-        runs = sorted((self._plan.runs[name] for name in names), key=_sharing)
+        runs = sorted((self._plan.runs[name] for name in names), key=sharing)
         for run, following in zip_longest(runs, runs[1:]):
             try:
                 if run.name not in self._players:
@@ -65,7 +65,7 @@ class Worker:
         bench.show(run, streamer, path, frame)
         if has_before and changes:
             meter.trace_before(bench.resident_of(streamer))
-        with _compiles() as compiled:
+        with compiles() as compiled:
             facts = player.apply()
         if compiled:
             facts["build_seconds"] = None
@@ -89,16 +89,5 @@ class Worker:
         return measured
 
 
-def _sharing(run: Run) -> tuple[float, int, str]:
+def sharing(run: Run) -> tuple[float, int, str]:
     return run.streaming.tile_size, run.streaming.piece_triangles, repr(run.settings)
-
-
-@contextmanager
-def _compiles() -> Iterator[list[str]]:
-    """The kernels that were compiled meanwhile, which spoils a timing."""
-    names: list[str] = []
-    compile_listeners.append(names.append)
-    try:
-        yield names
-    finally:
-        compile_listeners.remove(names.append)

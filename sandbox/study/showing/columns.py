@@ -29,6 +29,10 @@ def _count(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def _places(value: float) -> str:
+    return f"{value:.4f}"
+
+
 @dataclass(frozen=True)
 class Column:
     title: str
@@ -53,9 +57,7 @@ QUALITY = {
     "leak": Column("Leak", "%", "the part of the error where the picture is too bright"),
     "darkening": Column("Too dark", "%", "the part of the error where the picture is too dark"),
     "shadow_error": Column("Shadow error", "%", "RMS bias of the sun's and lamps' light, over all light"),
-    "flip": Column(
-        "FLIP", "", "mean perceived difference of the final picture", lambda value: f"{value:.4f}"
-    ),
+    "flip": Column("FLIP", "", "mean perceived difference of the final picture", _places),
     "flicker": Column("Flicker", "%", "RMS change of GI that one frame's streaming makes"),
     "worst_pop": Column("Worst pop", "%", "the flicker of the worst frame"),
     "frames_to_recover": Column(
@@ -79,6 +81,21 @@ COST = {
     "build_seconds": Column("Build", "ms", "in a frame, on average"),
     "light_seconds": Column("Light", "ms", "for one path in each pixel"),
 }
+_OF_RECIPES = {
+    "error": Column("GI error", "%", "RMS bias of light from the sky, emitters and bounces, over its mean"),
+    "total_error": Column("Total error", "%", "RMS bias of all reflected light, over its mean"),
+    "frame_error": Column("One frame's GI error", "%", "with its noise and its denoiser, and no history"),
+    "lit_flip": Column("FLIP when lit", "", "policy against all resident, before display passes", _places),
+    "final_flip": Column("Final FLIP", "", "policy against all resident, of the final picture", _places),
+    "mean_bytes": Column("Mean memory", "MB", "of the BVH if rays are traced, and of what passes hold"),
+    "bvh_bytes": Column("BVH", "MB", "on average; 0 if no rays are traced"),
+    "pass_bytes": Column("Passes", "MB", "probes, maps and atlases, on average"),
+    "light_seconds": Column("Light", "ms", "all passes up to combine, but for the GBuffer and bakes"),
+    "frame_seconds": Column("Frame", "ms", "the whole recipe, but for bakes and streaming"),
+    "bake_seconds": Column("Bakes", "ms", "baking or loading what comes near, in a frame on average"),
+}
+_RECIPE_QUALITY = ["error", "leak", "darkening", "frame_error", "shadow_error", "total_error", "flip"]
+_RECIPE_QUALITY += ["lit_flip", "final_flip", "flicker", "mean_bytes", "peak_bytes"]
 _OTHERS = {
     "absolute_error": Column("GI error", "radiance"),
     "mean_error": Column("Mean GI error", "%"),
@@ -91,7 +108,18 @@ _OTHERS = {
 
 
 def column(name: str) -> Column:
-    return (QUALITY | COST | _OTHERS).get(name) or Column(name.replace("_", " ").capitalize())
+    return (_OF_RECIPES | QUALITY | COST | _OTHERS).get(name) or Column(name.replace("_", " ").capitalize())
+
+
+def shown_columns(table: pd.DataFrame) -> list[dict[str, Column]]:
+    """Those of the report's two tables."""
+    if "total_error" not in table:
+        return [QUALITY, COST]
+    known, costs = (
+        QUALITY | COST | _OF_RECIPES,
+        ["bvh_bytes", "pass_bytes", *COST, "frame_seconds", "bake_seconds"],
+    )
+    return [{name: known[name] for name in names if name in table} for names in (_RECIPE_QUALITY, costs)]
 
 
 def interval(row: pd.Series, name: str) -> str:
@@ -103,7 +131,17 @@ def interval(row: pd.Series, name: str) -> str:
 def as_text(table: pd.DataFrame) -> str:
     """The main figures, for a terminal."""
     names = ["error", "shadow_error", "flicker", "worst_pop", "mean_bytes", "peak_bytes"]
-    lines = [["policy", column("error").label, "95% interval", *(column(name).label for name in names[1:])]]
+    if "total_error" in table:
+        names[1:] = ["frame_error", "shadow_error", "lit_flip", "final_flip", "mean_bytes", "light_seconds"]
+        names = [name for name in names if name in table]
+    lines = [
+        [
+            "recipe" if "total_error" in table else "policy",
+            column("error").label,
+            "95% interval",
+            *(column(name).label for name in names[1:]),
+        ]
+    ]
     for _, row in table.iterrows():
         cells = [column(name).text(row[name]) for name in names]
         lines.append([row["policy"], cells[0], interval(row, "error"), *cells[1:]])

@@ -20,7 +20,14 @@ if TYPE_CHECKING:
 
 _MOST_LABELS = 24  # beside points; more would cover each other
 _LEGEND_ROWS = 26
-SIDES = {"error": ("Reference", "Policy"), "flicker": ("Last frame's residency", "This frame's")}
+_SIDES = {"error": ("Reference", "Policy"), "flicker": ("Last frame's residency", "This frame's")}
+
+
+def sides(study: "Study", snapshot: Snapshot) -> tuple[str, str]:
+    """The titles of its two pictures."""
+    return (
+        ("Path tracer", "Recipe") if study.has_recipes and snapshot.kind == "error" else _SIDES[snapshot.kind]
+    )
 
 
 def _numbers(table: pd.DataFrame, name: str, like: str | None = None) -> np.ndarray:
@@ -134,11 +141,11 @@ def timeline(
 
 
 @style.styled()
-def worst_frame(policy: str, snapshot: Snapshot) -> Figure:
+def worst_frame(study: "Study", policy: str, snapshot: Snapshot) -> Figure:
     left, right, signed = (style.decoded(snapshot.pictures[name]) for name in ("left", "right", "signed"))
     figure = style.new_figure(10, 0.6 + min(3.05 * left.shape[0] / left.shape[1], 6))
     panels = figure.subplots(1, 3)
-    titles = *SIDES[snapshot.kind], f"{column(snapshot.kind).title}: {percent(snapshot.score)}"
+    titles = *sides(study, snapshot), f"{column(snapshot.kind).title}: {percent(snapshot.score)}"
     for axes, picture, title in zip(panels, (left, right, style.signed_colours(signed)), titles, strict=True):
         axes.imshow(picture)
         axes.set_title(title, size=9)

@@ -51,6 +51,7 @@ def page(study: "Study", verdict: Answer) -> str:
         | {"details": _details(study, row["policy"], frames) if row["status"] == "done" else None}
         for number, (_, row) in enumerate(study.table.iterrows())
     ]
+    quality, cost = columns.shown_columns(finished)
     wrong = finished[finished["absolute_error"] > 0]["policy"].tolist()  # those with something to show
     chosen = verdict.policy if verdict.policy in wrong or not wrong else wrong[0]
     return templates.get_template("report.html").render(
@@ -61,8 +62,9 @@ def page(study: "Study", verdict: Answer) -> str:
         verdict=verdict.sentence,
         runs=runs,
         chosen=chosen,
-        quality=columns.QUALITY,
-        cost=columns.COST,
+        recipes=study.has_recipes,
+        quality=quality,
+        cost=cost,
         interval=columns.interval,
         ranked=(ranked, columns.column(ranked)),
         steps=_steps(study, ranked),
@@ -78,6 +80,8 @@ def page(study: "Study", verdict: Answer) -> str:
 
 def _plots(study: "Study") -> dict[str, str]:
     figures = {name: plots.trade_off(study, name, "error", None) for name in ("mean_bytes", "peak_bytes")}
+    if study.has_recipes:
+        figures["light_seconds"] = plots.trade_off(study, "light_seconds", "error", None)
     figures["timeline"] = plots.timeline(study, ("error", "flicker", "bytes"), None, legend=False)
     return {name: figure.svg() for name, figure in figures.items()}
 
@@ -100,13 +104,15 @@ def _no_larger(table: pd.DataFrame, row: pd.Series) -> list[str]:
 def _details(study: "Study", policy: str, frames: pd.DataFrame) -> dict[str, Any]:
     blame, own = study.blame(policy), frames[frames["policy"] == policy]
     views = [
-        _view(snapshot, own[own["path"] == snapshot.path], blame)
+        _view(snapshot, own[own["path"] == snapshot.path], blame) | {"sides": plots.sides(study, snapshot)}
         for snapshot in study.snapshots(policy).values()
     ]
     return {
         "blame": blame.to_dict("records"),
         "views": views,
         "source": study.manifest["runs"][policy]["source"],
+        "recipe": study.manifest["runs"][policy].get("recipe"),
+        "memory": study.memory.loc[policy].to_dict() if study.has_recipes else {},
     }
 
 
@@ -123,7 +129,6 @@ def _view(snapshot: Snapshot, frames: pd.DataFrame, blame: pd.DataFrame) -> dict
     )
     return {
         "snapshot": snapshot,
-        "sides": plots.SIDES[snapshot.kind],
         "pictures": {
             name: f"data:image/jpeg;base64,{base64.b64encode(file).decode()}" for name, file in files.items()
         },
