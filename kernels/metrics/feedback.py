@@ -24,7 +24,7 @@ _DIMMEST = 2.0**16  # units that a ray has at stake in the dark, so that it stil
 # Error is squared, so light counts for more where a pixel loses much of it at once. A stake is weighted by
 # the share of the sky that the box fills, and by this much more for whatever else the pixel lacks.
 _ELSE = 0.1
-_SHADOWS = 0.03  # the weight of the light that falls straight on the visible surface, which is no GI
+_SHADOWS = 0.25  # the weight of the light that falls straight on the visible surface, which is no GI
 _UNSEEN = 0.2  # and that of pixels in the margin
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sandbox.policies.base import Policy
 from sandbox.policies.market import Market
+from sandbox.policies.pacing import stride
 from sandbox.policies.parameters import between, check, distance
 from sandbox.policies.request import ABSENT, Request
 from sandbox.policies.traffic import Lookout, Traffic
@@ -15,6 +16,8 @@ from sandbox.policies.view import View
 from sandbox.policies.worth import Worth, grown
 
 _LEAST_PRICE = 1e-12  # of a byte: what is worth less is not bought, however much is left
+_LEAST_WORTH = 64 * _LEAST_PRICE  # no instance costs fewer bytes than that
+_ENOUGH = 6  # gatherings of one and the same sight, after which the choice stands
 _NONE = np.zeros(0, np.int64)
 
 
@@ -27,6 +30,7 @@ class _Purchase:
     priorities: np.ndarray = field(default_factory=_NONE.copy)
     fading: np.ndarray = field(default_factory=_NONE.copy)  # instances
     earlier: np.ndarray = field(default_factory=_NONE.copy)  # the levels that those fade from
+    waiting: np.ndarray = field(default_factory=_NONE.copy)  # instances whose changes were put off
 
 
 class _Buyer(Policy):
@@ -71,9 +75,11 @@ class _Buyer(Policy):
         fades: float,
     ) -> _Purchase:
         count, worths = len(traffic.hits), worth.learn(traffic, view.instances, view.shape, met)
+        if traffic.repeats >= _ENOUGH and len(last.waiting) == 0:
+            return _Purchase(traffic.number, last.levels, last.priorities)
         bought = _Purchase(traffic.number, np.full(count, ABSENT), np.zeros(count))
         held = grown(last.levels, count, ABSENT).take(view.instances)
-        rows = np.flatnonzero((worths > 64 * _LEAST_PRICE) | (held != ABSENT))
+        rows = np.flatnonzero((worths > _LEAST_WORTH) | (held != ABSENT))
         rows = rows[view.subset(rows).terms.finest != ABSENT]
         if len(rows) == 0:
             return bought
@@ -83,18 +89,18 @@ class _Buyer(Policy):
         # A shape's error is that of its first instance, and a level that rays may not meet is worth nothing.
         kinds, finest = view.subset(rows[firsts]), np.full(len(firsts), terms.finest.max())
         np.minimum.at(finest, shapes, terms.finest)
-        quality = worth.quality(ids, shapes, kinds.error) * (
-            np.arange(kinds.error.shape[1]) >= finest[:, None]
-        )
+        quality = worth.quality(ids, shapes, kinds.error)
+        quality *= np.arange(quality.shape[1]) >= finest[:, None]
         tiles = np.unique(terms.tile, return_inverse=True)[1]
         goods = terms.link_bytes, shapes, tiles, quality, kinds.bytes, terms.tile_bytes
         market = Market(worths[rows], held[rows], *goods, loyalty)
         budget = min(self.mb * 2**20, view.budget_bytes) - terms.tile_bytes
         levels = market.choose(budget * (1 - fades), _LEAST_PRICE)
+        if fades and traffic.progress < 1:
+            step = stride(market, levels, budget, terms.blended_bytes, np.isin(ids, last.waiting))
+            levels, bought.waiting = step.levels, ids[step.waits]
+            bought.fading, bought.earlier = ids[step.fades], market.held[step.fades]
         bought.levels[ids], bought.priorities[ids] = levels, market.worth
-        if fades:
-            fading = market.fading(levels, budget - market.cost(levels), terms.blended_bytes)
-            bought.fading, bought.earlier = ids[fading], market.held[fading]
         return bought
 
 
@@ -106,7 +112,7 @@ class Feedback(_Buyer, spec="feedback"):
     ahead: float = 1.5  # as in `Lookout`, like the next
     margin: float = 10.0
     loyalty: float = 1.5  # what is resident seems this many times cheaper
-    fades: float = 0.06  # the share of the budget that is kept for fading changes in and out; 0 for no fades
+    fades: float = 0.06  # the share of the budget that is kept free for fades; 0 for none
 
     def __post_init__(self) -> None:
         check(self, mb=distance, ahead=between(0, 8), margin=between(0, 90))

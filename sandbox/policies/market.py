@@ -70,25 +70,6 @@ class Market:
         chosen[self.shapes[rows]] = levels[rows]
         return chosen
 
-    def fading(self, levels: np.ndarray, room: float, blended_bytes: int) -> np.ndarray:
-        """The rows whose changes to these levels can be faded within `room` more bytes; worst pops first."""
-        rows, count = np.flatnonzero(levels != self.held), len(self.trees)
-        shapes, tiles, old, new = self.shapes[rows], self.tiles[rows], self.held[rows], levels[rows]
-        links = blended_bytes * (old != ABSENT) + (blended_bytes - self.links[rows]) * (new != ABSENT)
-        dues, before = np.bincount(shapes, links, count), self.of_shapes(self.held)
-        leaves = (before != ABSENT) & (before != self.of_shapes(levels))
-        dues = dues + leaves * self.trees[np.arange(count), before]
-        emptied = ~np.isin(tiles, self.tiles[levels != ABSENT])
-        pairs = np.unique(tiles[emptied] * count + shapes[emptied])
-        dues = dues + self.tile_bytes * np.bincount(pairs % count, minlength=count)
-        steps = (new != ABSENT) * self.quality[shapes, new] - (old != ABSENT) * self.quality[shapes, old]
-        pops, granted = np.bincount(shapes, self.worth[rows] * np.abs(steps), count), np.zeros(count, bool)
-        changed = np.unique(shapes)
-        for shape in changed[np.argsort(-pops[changed] / np.maximum(dues[changed], 1), kind="stable")]:
-            if dues[shape] <= room:
-                granted[shape], room = True, room - dues[shape]
-        return rows[granted[shapes]]
-
     @cached_property
     def _seeming(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The bytes of links, trees and tiles, as loyalty sees them."""

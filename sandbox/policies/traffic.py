@@ -32,7 +32,8 @@ class Traffic:
     exposure: np.ndarray  # the light at stake on rays that got as far as its box, whether it is there or not
     nearness: np.ndarray  # the same, each ray's over the metres that it had come
     number: int  # of gatherings before the latest
-    periods: float  # between that and the one before: 1, or more after a jump
+    periods: float  # how much the one before has aged: 1 as a rule, and more after a jump
+    repeats: int  # how many before it, in a row, had the very same camera, light and scene
     progress: float  # the share of the way to the next that is gone with this frame
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ _KEPT = 0.4  # of an instance's exposure, from one period to the next
 _LESSONS_KEPT = 0.9  # of what is known of a shape, from one gathering to the next
 _PRIOR = 0.3  # the share of the light through its box that an untried shape is taken to change
 _TRUST = 1e-3  # the exposure that counts as much as that guess
-_HARM = 2.0  # a level keeps half of the worth if its error is a ray's length over this
+_HARM = 4.0  # a level keeps half of the worth if its error is a ray's length over this
 
 
 class Worth:
@@ -22,7 +22,9 @@ class Worth:
         self, traffic: Traffic, instances: np.ndarray, shapes: np.ndarray, met: np.ndarray
     ) -> np.ndarray:
         """Gives these instances' worth. `met` says which of them rays could meet."""
-        kept, count = _KEPT**traffic.periods if len(self._exposure) else 0.0, len(traffic.exposure)
+        # While nothing changes, all gatherings count alike. So the noise dies away, and the choice settles.
+        steady, count = traffic.repeats / (traffic.repeats + 1), len(traffic.exposure)
+        kept = max(_KEPT**traffic.periods, steady) if len(self._exposure) else 0.0
         self._exposure = kept * grown(self._exposure, count) + (1 - kept) * traffic.exposure
         self._nearness = kept * grown(self._nearness, count) + (1 - kept) * traffic.nearness
         count = max(shapes.max(initial=0) + 1, len(self._shade_met))
@@ -30,8 +32,9 @@ class Worth:
             np.bincount(shapes[met], lane[instances[met]], count)
             for lane in (traffic.shade, traffic.exposure)
         )
-        self._shade_met = _LESSONS_KEPT * grown(self._shade_met, count) + shade
-        self._exposure_met = _LESSONS_KEPT * grown(self._exposure_met, count) + exposure
+        kept = 1.0 if traffic.repeats else _LESSONS_KEPT
+        self._shade_met = kept * grown(self._shade_met, count) + shade
+        self._exposure_met = kept * grown(self._exposure_met, count) + exposure
         changed = (self._shade_met + _PRIOR * _TRUST) / (self._exposure_met + _TRUST)
         return self._exposure[instances] * changed[shapes]
 

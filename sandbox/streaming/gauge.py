@@ -23,6 +23,7 @@ from sandbox.streaming.scout import Scout
 # A period ends after so many frames, metres or degrees, whichever comes first. Each has one gathering.
 FRAMES, METRES, DEGREES = 8, 8.0, 30.0
 _JUMP = 2.0  # periods in one frame, which say nothing of what comes next
+_BRIEFEST = 1 / 3  # periods that a gathering counts as, when there is one in every frame
 _KEPT = 0.5  # of the shares, from one period to the next
 _MOST_LOOKOUTS = 16  # each has buffers of its own
 
@@ -46,6 +47,7 @@ class Gauge:
         self._residents = residents
         self._scouts: dict[Lookout, Scout] = {}
         self._latest: dict[Lookout, Traffic] = {}
+        self._sights: dict[Lookout, tuple[object, ...]] = {}  # all that the latest was gathered of
         self._turn: _Turn | None = None
         self.memory: dict[Any, Any] = {}
 
@@ -68,17 +70,22 @@ class Gauge:
         turn = self._turn
         assert turn is not None
         if lookout not in turn.answers:
-            moved, turned = np.subtract(turn.camera.eye, turn.last.eye), _turn_between(turn.last, turn.camera)
-            pace = max(1 / FRAMES, math.hypot(*moved) / METRES, math.degrees(math.hypot(*turned)) / DEGREES)
-            pace, traffic = max(pace, turn.settle, lookout.knows_all), self._latest.get(lookout)
-            is_whole = traffic is not None and len(traffic.hits) == len(self._residents.held)
-            if traffic is None or not is_whole or max(traffic.progress, pace) >= 1:
-                frames = lookout.ahead / pace if pace <= _JUMP else 0.0
-                camera = _moved(turn.camera, frames * moved, frames * turned)
-                traffic = self._gather(turn, lookout, camera, max(pace, 1.0))
-            traffic = replace(traffic, progress=min(traffic.progress + pace, 1.0))
-            turn.answers[lookout] = self._latest[lookout] = traffic
+            turn.answers[lookout] = self._latest[lookout] = self._advance(turn, lookout)
         return turn.answers[lookout]
+
+    def _advance(self, turn: _Turn, lookout: Lookout) -> Traffic:
+        moved, turned = np.subtract(turn.camera.eye, turn.last.eye), _turn_between(turn.last, turn.camera)
+        pace = max(1 / FRAMES, math.hypot(*moved) / METRES, math.degrees(math.hypot(*turned)) / DEGREES)
+        pace, traffic = max(pace, turn.settle), self._latest.get(lookout)  # periods in this frame
+        if (
+            traffic is None
+            or max(traffic.progress, pace, lookout.knows_all) >= 1
+            or len(traffic.hits) != len(self._residents.held)
+        ):
+            frames = lookout.ahead / pace if pace <= _JUMP else 0.0
+            camera = _moved(turn.camera, frames * moved, frames * turned)
+            traffic = self._gather(turn, lookout, camera, max(pace, _BRIEFEST if lookout.knows_all else 1.0))
+        return replace(traffic, progress=1.0 if lookout.knows_all else min(traffic.progress + pace, 1.0))
 
     def _gather(self, turn: _Turn, lookout: Lookout, camera: Camera, periods: float) -> Traffic:
         scene, last = self._residents.structure.scene, self._latest.get(lookout)
@@ -101,7 +108,10 @@ class Gauge:
                 shares *= 1 - _KEPT**periods
                 shares[: len(earlier)] += _KEPT**periods * earlier
                 _normalised(shares)
-        return Traffic(hits, light, lanes[SHADE], lanes[EXPOSURE], lanes[NEARNESS], number, periods, 0.0)
+        sight = camera, turn.aspect, turn.illumination.lighting, scene.edits
+        repeats = last.repeats + 1 if last and not turn.settle and sight == self._sights[lookout] else 0
+        self._sights[lookout], latest = sight, (lanes[SHADE], lanes[EXPOSURE], lanes[NEARNESS])
+        return Traffic(hits, light, *latest, number, periods, repeats, 0.0)
 
 
 def _normalised(amounts: np.ndarray) -> np.ndarray:

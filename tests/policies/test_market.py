@@ -1,5 +1,6 @@
 """The choice within a budget, against trying every choice."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from sandbox.policies import ABSENT
 from sandbox.policies.market import Market
+from sandbox.policies.pacing import stride
 
 
 def random_market(seed, held=ABSENT, loyalty=1.0):
@@ -48,3 +50,19 @@ def test_loyalty_keeps_what_is_nearly_as_good():
         return market.choose(1500, 1e-12).tolist()
 
     assert choice(1.0) == [ABSENT, 0] and choice(1.5) == [0, ABSENT]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_strides_reach_the_choice_and_never_pass_the_budget(seed):
+    budget, market = 9000, random_market(seed)
+    market.held = replace(market, worth=market.worth[::-1]).choose(budget - 500, 1e-12)
+    chosen, waits = market.choose(budget - 500, 1e-12), np.zeros(7, bool)
+    for _ in range(4):
+        step = stride(market, chosen, budget, 144, waits)
+        rows = [(row, level) for row, level in enumerate(step.levels) if level != ABSENT]
+        rows += [(row, market.held[row]) for row in np.flatnonzero(step.fades & (market.held != ABSENT))]
+        trees = sum(market.trees[pair] for pair in {(market.shapes[row], level) for row, level in rows})
+        links = sum(144 if step.fades[row] else 80 for row, _ in rows)
+        assert trees + links + 40 * len({market.tiles[row] for row, _ in rows}) <= budget
+        market.held, waits = step.levels, step.waits
+    np.testing.assert_array_equal(market.held, chosen)

@@ -179,6 +179,24 @@ def test_it_keeps_within_any_budget_by_itself(seed):
     assert np.mean(sizes) > 0.6 * budget
 
 
+def test_slow_loads_and_other_policies_get_along_with_fades():
+    slow = holdings(street(), "feedback:0.006", latency=3, build_triangles=12, hysteresis=4)
+    joined = holdings(street(), "feedback:0.006 & radius:15 | radius:6")
+    for held in (slow, joined):
+        assert (held[0, 1:3, 0] >= 0).all() and (held[-1, 7:9, 0] >= 0).all()  # the towers beside the ends
+    assert (joined[-1, 1:3, :2] == ABSENT).all()
+
+
+def test_the_choice_stands_while_the_player_does_and_not_once_something_moves():
+    streamer = Streamer(street(), "feedback:0.0045")
+    records = [streamer.step(ALONG[10]) for _ in range(90)]
+    assert not any(record.tiles_built for record in records[60:]) and streamer.levels[-1] == ABSENT
+    streamer.move(16, affine(1, (0, 4, -12)))
+    for _ in range(24):
+        streamer.step(ALONG[10])
+    assert streamer.levels[-1] == 0
+
+
 def test_it_buys_what_shades_and_learns_to_drop_what_is_mostly_air():
     far = np.array([[-2, 0.6, -2], [2, 0.9, 2]])[:, None] + 1e-3 * np.eye(3)
     air = Mesh(far.reshape(-1, 3), [[0, 1, 2], [3, 4, 5]], GREY)
