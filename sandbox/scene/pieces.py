@@ -85,6 +85,7 @@ def _assemble(scene: Scene, parts: dict[int, list[Mesh]], is_cut: np.ndarray) ->
         animation=scene.animation and Renumbered.of(scene.animation, source),
         drawn=scene.drawn[source],
         traced=scene.traced[source],
+        effects=scene.effects,
     )
     return Pieces(pieces, _frozen(source), _frozen(np.repeat(np.arange(len(lists)), lengths)))
 

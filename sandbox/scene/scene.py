@@ -13,13 +13,15 @@ from sandbox.scene import checks
 from sandbox.scene.animation import Animation, Placed, Pose, placed_lights
 from sandbox.scene.bounds import instance_bounds
 from sandbox.scene.camera import Camera, Point
+from sandbox.scene.effects import Effect, Emitter, Fog
+from sandbox.scene.effects.emitters import MOST_PARTICLES
 from sandbox.scene.light import Light
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh, posed
 
 _FIXED = (
     *("meshes", "instance_mesh", "transforms", "materials", "bounds", "tags"),
-    *("lights", "animation", "animated", "drawn", "traced"),
+    *("lights", "animation", "animated", "drawn", "traced", "effects"),
 )
 
 
@@ -37,6 +39,7 @@ class Scene:
     animated: np.ndarray  # the instances that it moves
     drawn: np.ndarray  # (n,) bool: whether the rasteriser sees each instance
     traced: np.ndarray  # and whether rays do
+    effects: tuple[Effect, ...] = ()  # decals, particles, fog and the like, which only recipes draw
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class Scene:
         animation: Animation | None = None,
         drawn: ArrayLike = True,
         traced: ArrayLike = True,
+        effects: Effect | Sequence[Effect] = (),
     ) -> None:
         meshes = checks.items(meshes, "a scene's meshes", Mesh)
         if instance_mesh is None:
@@ -69,6 +73,7 @@ class Scene:
         seen = {name: np.full(count, mask) if isinstance(mask, bool) else mask for name, mask in seen.items()}
         vars(self).update({name: _mask(mask, name, count) for name, mask in seen.items()})
         vars(self).update(lights=checks.items(lights, "a scene's lights", Light), animation=animation)
+        vars(self).update(effects=_effects(effects))
         moved = () if animation is None else animation.instances
         vars(self).update(
             animated=checks.indices(moved, "the animation's instances", (None,), count, "instances")
@@ -134,11 +139,14 @@ class Scene:
             placed_lights(self.lights, matrix),
             self.animation and Placed(self.animation, matrix),
         )
-        return self.replaced(transforms=transforms, cameras=cameras, lights=lights, animation=animation)
+        effects = [effect.placed(matrix) for effect in self.effects]
+        return self.replaced(
+            transforms=transforms, cameras=cameras, lights=lights, animation=animation, effects=effects
+        )
 
     def replaced(self, **changes: Any) -> "Scene":
         """A scene like this one, with some of the constructor's arguments changed."""
-        names = "meshes", "instance_mesh", "transforms", "cameras", "name", "tags"
+        names = "meshes", "instance_mesh", "transforms", "cameras", "name", "tags", "effects"
         kept = {name: getattr(self, name) for name in (*names, "lights", "animation", "drawn", "traced")}
         kept["instance_names"] = self._names
         return Scene(**kept | changes)
@@ -183,6 +191,17 @@ def checked_scene(scene: object) -> Scene:
             f"expected a Scene, not {type(scene).__name__}; sandbox.load reads files and trimesh objects"
         )
     return scene
+
+
+def _effects(given: Effect | Sequence[Effect]) -> tuple[Effect, ...]:
+    effects = checks.items(given, "a scene's effects", Effect)
+    if sum(isinstance(effect, Fog) for effect in effects) > 1:
+        raise InputError("a scene may have only one Fog")
+    count = sum(effect.count for effect in effects if isinstance(effect, Emitter))
+    if count > MOST_PARTICLES:
+        limit = f"the limit is {MOST_PARTICLES:,}, so lower their rate or their life"
+        raise InputError(f"the emitters would have {count:,} particles alive; {limit}")
+    return effects
 
 
 def _masks(tags: Mapping[str, ArrayLike], count: int) -> dict[str, np.ndarray]:
