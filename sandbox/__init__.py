@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sandbox.frames.trace import trace
     from sandbox.inspector.capturing.record import capture
     from sandbox.inspector.inspection import inspect
+    from sandbox.scene import effects
     from sandbox.streaming.raycaster import RayCaster
     from sandbox.streaming.streamer import Streamer
     from sandbox.study.compare import compare
@@ -33,7 +34,13 @@ if TYPE_CHECKING:
     from sandbox.viewer.live import view
 
 # These are fetched at first use: most need Taichi, which takes a while to import.
-_PACKAGES = {"passes": "frames.passes", "paths": "paths", "policies": "policies", "worlds": "worlds"}
+_PACKAGES = {
+    "effects": "scene.effects",
+    "passes": "frames.passes",
+    "paths": "paths",
+    "policies": "policies",
+    "worlds": "worlds",
+}
 _LATE = {
     "Image": "frames.picture",
     "Picture": "frames.picture",
@@ -77,6 +84,7 @@ __all__ = [
     "Texture",
     "capture",
     "compare",
+    "effects",
     "fly",
     "inspect",
     "load",
