@@ -12,13 +12,14 @@ CAMERA = sandbox.Camera((0, 1, 3.8), (0, 1, 0), fov=40)
 LIGHTING = sandbox.Lighting(sun=(0.2, 0.4, 1), sun_irradiance=1, sky=0.1)
 SMALL = {"size": (48, 48), "bounces": 2}
 ORDERS = {
-    "metro": "exposure terrain gbuffer traced_light traced_reflections cascades lamp_shadows combine glass sprites"
-    " taa tone_map bloom drops interface",
-    "re2": "particles light_table white_point gbuffer decals hbao probes cube_maps cascades lamplight subsurface"
-    " glass fog sprites taa motion_blur bloom tone_map distort aberration",
-    "diablo": "variance_shadows lightmaps vertex_lamplight fog ground_effects glow_volumes sprites outline bloom"
-    " distort fxaa interface",
-    "plague": "gbuffer cascades lamp_shadows ssao cube_maps lamplight glass bloom lens_dirt grading tone_map interface",
+    "metro": """exposure terrain gbuffer traced_light traced_reflections cascades lamp_shadows combine glass
+        sprites taa tone_map bloom drops interface""",
+    "re2": """particles light_table white_point gbuffer decals hbao probes cube_maps cascades lamplight
+        subsurface glass fog sprites taa motion_blur bloom tone_map distort aberration""",
+    "diablo": """variance_shadows lightmaps vertex_lamplight fog ground_effects glow_volumes sprites outline
+        bloom distort fxaa interface""",
+    "plague": """gbuffer cascades lamp_shadows ssao cube_maps lamplight glass bloom lens_dirt grading tone_map
+        interface""",
 }
 
 
