@@ -30,7 +30,12 @@ def run_examples(page):
     return names
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rendering.md", "docs/streaming.md", "docs/animation.md"])
+PAGES = ["README.md", "docs/rendering.md", "docs/streaming.md", "docs/animation.md", "docs/recipes.md"]
+
+
+@pytest.mark.parametrize(
+    "page", PAGES + [f"docs/passes/{page.name}" for page in sorted(ROOT.glob("docs/passes/*.md"))]
+)
 def test_a_pages_examples_make_a_lit_picture(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_examples(page)["picture"].linear.mean() > 0.01

@@ -8,7 +8,7 @@ from kernels.core.surface import handedness
 from kernels.core.view import View, pixel_direction
 from kernels.launch import func, kernel
 from kernels.raster.clusters import DrawList
-from kernels.raster.gbuffer import GBuffer, _barycentrics, read_surface
+from kernels.raster.gbuffer import GBuffer, barycentrics, read_surface
 from kernels.raster.packing import unpack_mask
 from kernels.raster.rasterise import visible_triangle
 from kernels.runtime import Wide, ti, vec3
@@ -30,7 +30,7 @@ def spot_at(visible: Visible, pixel: int) -> Wide:
     draw, triangle = visible_triangle(visible.draws, visible.words[pixel])
     placed, direction = visible.draws.draws[draw][0], pixel_direction(visible.view, pixel)
     a, b, c = world_corners(visible.geometry, placed, visible.geometry.triangles[triangle])
-    u, v = _barycentrics(a, b, c, visible.view.projection.eye, direction)
+    u, v = barycentrics(a, b, c, visible.view.projection.eye, direction)
     is_back = (b - a).cross(c - a).dot(direction) * handedness(visible.geometry, placed) > 0
     return Spot(visible.draws.sources[draw][1], triangle, vec3(1 - u - v, u, v), ti.select(is_back, 1, 0))
 

@@ -112,8 +112,8 @@ class PathTracer:
     ) -> None:
         """Make a band's first rays."""
         paths = self.paths(lights)
-        _allow_skips(world, paths.rays, paths.shadow_rays)
-        stage = _stage(world, lights)
+        allow_skips(world, paths.rays, paths.shadow_rays)
+        stage = stage_of(world, lights)
         if self._resampler and lights.emitters.clusters.count > 1:
             stage.candidates = _CANDIDATES
         steps.start_at_gbuffer(stage, view, gbuffer, paths, step, film)
@@ -131,7 +131,7 @@ class PathTracer:
         course: Course = _PLAIN,
     ) -> None:
         """Follow a band to its end, which leaves its light in the paths."""
-        paths, stage, count = self.paths(lights), _stage(world, lights), step.count
+        paths, stage, count = self.paths(lights), stage_of(world, lights), step.count
         has_glass, paths.shadow_rays.any_blocker = world.materials.has_glass, watch is None
         step.bounces, step.has_journeys = bounces, _has_journeys(world.materials)
         detour = course.detour
@@ -173,7 +173,7 @@ class PathTracer:
                 steps.find_live(paths, count, self._live)
                 step.goes_on = self._any_live()
         if resampler and step.depth > 1:
-            _allow_skips(world, resampler.rays)
+            allow_skips(world, resampler.rays)
             resampler.share(world, stage, view, paths, step)
 
     def _any_live(self) -> bool:
@@ -194,8 +194,8 @@ class PathTracer:
     def _follow_view(
         self, world: World, lights: Lights, view: View, gbuffer: GBuffer, film: Film, step: Step
     ) -> None:
-        paths, stage = self._paths, _stage(world, lights)
-        _allow_skips(world, paths.rays, paths.shadow_rays)
+        paths, stage = self._paths, stage_of(world, lights)
+        allow_skips(world, paths.rays, paths.shadow_rays)
         for depth in range(MAX_PASSES + 1):
             follow_view(stage, view, gbuffer, paths, replace(step, depth=depth), film, self._live)
             if not self._any_live():
@@ -208,7 +208,7 @@ def _has_journeys(materials: Materials) -> bool:
     return bool(materials.has_glass or materials.has_mirrors)
 
 
-def _allow_skips(world: World, *all_rays: Rays) -> None:
+def allow_skips(world: World, *all_rays: Rays) -> None:
     """Only at the GBuffer can a ray leave one level of a surface and meet another."""
     skips = world.levels.full_triangles < world.geometry.triangles.length
     for rays in all_rays:
@@ -217,7 +217,7 @@ def _allow_skips(world: World, *all_rays: Rays) -> None:
             rays.skips = Array.in_planes(rays.origins.length, np.int32, width=4)
 
 
-def _stage(world: World, lights: Lights) -> Stage:
+def stage_of(world: World, lights: Lights) -> Stage:
     scene = world.geometry, world.materials, world.levels, world.residency
     return Stage(*scene, lights, albedo_table(), bool(world.materials.has_glass))
 

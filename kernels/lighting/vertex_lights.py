@@ -14,7 +14,7 @@ from kernels.launch import func, long_kernel
 from kernels.lighting.lamps import DIRECTIONAL, Lamps, shine, spot_share
 from kernels.lighting.shading import shading_of
 from kernels.raster.clusters import DrawList
-from kernels.raster.gbuffer import GBuffer, _barycentrics, read_surface
+from kernels.raster.gbuffer import GBuffer, barycentrics, read_surface
 from kernels.raster.rasterise import visible_triangle
 from kernels.runtime import FAR, Vec3, ti, vec3, vec4
 
@@ -127,7 +127,7 @@ def light_vertices(
             ]
             a, b, c = world_corners(geometry, instance, corners)
             s, direction, total = read_surface(gbuffer, pixel), pixel_direction(view, pixel), vec3(0.0)
-            u, v = _barycentrics(a, b, c, view.projection.eye, direction)
+            u, v = barycentrics(a, b, c, view.projection.eye, direction)
             for k in range(3):
                 normal = s.face
                 if geometry.has_normals:

@@ -54,6 +54,7 @@ class GBufferPass:
     def __init__(self, geometry: Geometry, materials: Materials, draws: DrawList, pixels: int) -> None:
         self.scene = geometry, materials, draws
         self._rasteriser, self._still = Rasteriser(draws, pixels), Past()
+        self.visibility = Array(0, np.int64)  # the words behind the last GBuffer
         self._gbuffer = GBuffer(
             Array.in_planes(pixels, np.int32, width=8),
             Array.in_planes(pixels, width=4),
@@ -78,7 +79,7 @@ class GBufferPass:
 
         From `choice` on, they are as for `Rasteriser.draw`. An orthographic view's motion is 0.
         """
-        visibility = self._rasteriser.draw(
+        self.visibility = visibility = self._rasteriser.draw(
             *self.scene[:2], view, seed, choice, peel, occlusion, impostors, prepass, features
         )
         gbuffer, past = self._gbuffer, past or self._still
@@ -118,7 +119,7 @@ def _motion(now: Vec3, before: Vec3) -> Vec2:
 
 
 @func
-def _barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2:
+def barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2:
     return _crossing(b - a, c - a, eye - a, direction)
 
 

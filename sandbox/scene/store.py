@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,14 @@ def hashed(text: str, arrays: Iterable[np.ndarray | None] = ()) -> str:
         digest.update(repr(None if array is None else array.shape).encode())
         digest.update(b"" if array is None else np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+@cache
+def source_hash(*folders: str) -> str:
+    """Of the project's own code in these folders."""
+    root = Path(__file__).parents[2]
+    files = sorted(file for folder in folders for file in (root / folder).rglob("*.py"))
+    return hashed("\0".join(file.read_text("utf-8") for file in files))
 
 
 def read(kind: str, key: str) -> bytes | None:

@@ -19,7 +19,11 @@ from sandbox.scene import store
 from sandbox.scene.scene import Scene
 from sandbox.streaming.resident import all_resident
 
-VERSION = 5  # raise it with every change to a bake, or to the path tracer, that gives other results
+# A change to any code in these folders may change a bake, so it makes earlier ones stale.
+_FOLDERS = (
+    *("kernels/ambient", "kernels/bvh", "kernels/core", "kernels/lighting"),
+    *("sandbox/device", "sandbox/frames/passes/ambient"),
+)
 _KIND = "bakes"
 _MEMORY_BYTES = 256 * 2**20  # of results, for each scene
 _GLANCES = (0.0, 0.37, 1.9, 7.3)  # a light that is the same at all these times is taken to be fixed
@@ -38,7 +42,9 @@ class Bakery:
         self.bounds = source.bounds - self.origin
         self.scene = _fixed_part(source, self.is_fixed)
         self._shared = None if shot.streamer else weakref.ref(shot.scene)
-        self._key = store.hashed(f"{VERSION} {_fingerprint(self.scene)}", [self.origin, self.bounds])
+        self._key = store.hashed(
+            f"{store.source_hash(*_FOLDERS)} {_fingerprint(self.scene)}", [self.origin, self.bounds]
+        )
         self._memory: OrderedDict[str, Arrays] = OrderedDict()
         self._held = 0
         self._lit: tuple[object, str, Lights | None] = (None, "", None)

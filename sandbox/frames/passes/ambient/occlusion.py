@@ -17,7 +17,7 @@ from kernels.core.buffers import Buffer
 from kernels.core.filters import Pyramid, blur, fill_pyramid
 from kernels.core.random import reversed_index
 from kernels.lighting.shading import linear_depth
-from kernels.lighting.tracer import _allow_skips, _stage
+from kernels.lighting.tracer import allow_skips, stage_of
 from kernels.raster.gbuffer import GBuffer
 from sandbox.frames.passes.ambient.seen import sample_of, visible_in
 from sandbox.frames.passes.ambient.vertex_baking import baked_vertices
@@ -61,8 +61,8 @@ def traced_ao(
     radius, (width, height) = _radius(shot, gbuffer, radius), size_of(gbuffer)
     pixels, result = width * height, Buffer.of_size(width, height, 1)
     aimed, blocked = shot.keep(("AO rays", pixels), lambda: (Rays.of_size(pixels), Array(pixels, np.int32)))
-    _allow_skips(shot.world, aimed)
-    stage = _stage(shot.world, shot.lights)
+    allow_skips(shot.world, aimed)
+    stage = stage_of(shot.world, shot.lights)
     for sample in range(count):
         steps.aim_rays(stage, gbuffer, shot.view, radius, shot.seed, reversed_index(sample), aimed)
         trace_any(shot.world, aimed, pixels, blocked)

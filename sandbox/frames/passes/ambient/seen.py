@@ -29,4 +29,4 @@ def sample_of(gbuffer: GBuffer) -> Sample:
 def visible_in(shot: Shot) -> Visible:
     """The triangles behind the last GBuffer."""
     drawing = shot.kept.gbuffer(shot.scene)
-    return Visible(shot.scene.geometry, shot.scene.draw_list, drawing._rasteriser._words, shot.view)
+    return Visible(shot.scene.geometry, shot.scene.draw_list, drawing.visibility, shot.view)

@@ -51,6 +51,6 @@ def vertex_lamplight(
     )
     shining = place, np.multiply(colour, hero is not None), radius
     lights = VertexLights(lamps, len(lamps.table), reach, *shining, skinned, *lists)
-    visibility = shot.kept.gbuffer(scene)._rasteriser._words
+    visibility = shot.kept.gbuffer(scene).visibility
     light_vertices(scene.geometry, draws, visibility, gbuffer, shot.view, albedo_table(), lights, light)
     return light

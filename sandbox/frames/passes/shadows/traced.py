@@ -5,9 +5,8 @@ import numpy as np
 from kernels.arrays import Array
 from kernels.bvh.rays import Hits, Rays
 from kernels.bvh.traverse import trace_any, trace_panes
-from kernels.core.brdf import albedo_table
 from kernels.core.buffers import Buffer
-from kernels.lighting.batch import Stage
+from kernels.lighting.tracer import allow_skips, stage_of
 from kernels.raster.gbuffer import GBuffer
 from kernels.shadows.rays import aim_at_sun, note_open
 from sandbox.frames.passes.base import frame_pass, size_of
@@ -22,11 +21,8 @@ def traced_sun_shadow(shot: Shot, gbuffer: GBuffer) -> Buffer:
         return shadow
     count = shadow.pixels.length
     rays, blocked = shot.keep(("sun rays", count), lambda: (Rays.of_size(count), Array(count, np.int32)))
-    rays.has_skips = world.levels.full_triangles < world.geometry.triangles.length
-    if rays.has_skips and not rays.skips.length:
-        rays.skips = Array.in_planes(count, np.int32, width=4)
-    scene = world.geometry, world.materials, world.levels, world.residency
-    aim_at_sun(Stage(*scene, shot.lights, albedo_table(), False), gbuffer, shot.view, shot.seed, rays)
+    allow_skips(world, rays)
+    aim_at_sun(stage_of(world, shot.lights), gbuffer, shot.view, shot.seed, rays)
     if world.materials.has_glass:
         panes = shot.keep(("sun panes", count), lambda: Hits.of_size(count))
         trace_panes(world, rays, count, False, blocked, panes)
