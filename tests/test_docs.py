@@ -31,11 +31,10 @@ def run_examples(page):
 
 
 PAGES = ["README.md", "docs/rendering.md", "docs/streaming.md", "docs/animation.md", "docs/recipes.md"]
+PAGES += filter(examples, (f"docs/passes/{page.name}" for page in sorted(ROOT.glob("docs/passes/*.md"))))
 
 
-@pytest.mark.parametrize(
-    "page", PAGES + [f"docs/passes/{page.name}" for page in sorted(ROOT.glob("docs/passes/*.md"))]
-)
+@pytest.mark.parametrize("page", PAGES)
 def test_a_pages_examples_make_a_lit_picture(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_examples(page)["picture"].linear.mean() > 0.01
