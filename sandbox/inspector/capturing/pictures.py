@@ -38,7 +38,9 @@ class Painter:
                 part: show_radiance(mean.read().reshape(shape), self._stops) for part, mean in means.items()
             }
         if hasattr(result, "pictures"):
-            return {caption: as_bytes(values) for caption, values in result.pictures().items()}
+            return {
+                caption: as_bytes(values) for caption, values in result.pictures().items() if values.any()
+            }
         return self._buffer(result.read()) if isinstance(result, Buffer) and result.width else {}
 
     def _buffer(self, values: np.ndarray) -> dict[str, np.ndarray]:

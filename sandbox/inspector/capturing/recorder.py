@@ -74,7 +74,8 @@ class Recorder:
             result = run()
             ti.sync()
             call.seconds[-1] += time.perf_counter() - began
-            if self._picture and self._sample == self._last_sample:
+            is_new = all(result is not given for given in getattr(run, "args", ()))
+            if self._picture and is_new and self._sample == self._last_sample:
                 self._open = []  # what pictures take is not the frame's
                 call.pictures = self._picture(name, result)
         finally:
