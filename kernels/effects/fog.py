@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from kernels.arrays import Array
 from kernels.core.buffers import Buffer, place_of
-from kernels.core.filters import Pyramid, level_texel
+from kernels.core.filters import Pyramid
 from kernels.core.vectors import PI
 from kernels.core.view import View, pixel_direction
-from kernels.effects.forward import blurred
 from kernels.effects.halves import depth_at
 from kernels.launch import func, kernel
-from kernels.runtime import Vec3, ti
+from kernels.post.bloom import _smoothly
+from kernels.runtime import Vec3, ti, vec3
 
 
 @dataclass
@@ -59,14 +59,21 @@ def add_fog(
     colour: Vec3,
     light: Buffer,
     pyramid: Pyramid,
-    level: float,
+    level: int,
+    mean: Array,
     result: Buffer,
 ) -> None:
-    """If the light's pyramid has levels, `colour` multiplies a mix of this one and the last."""
+    """If the light's pyramid has levels, `colour` multiplies a mix of this one and its mean."""
+    for _ in range(ti.min(pyramid.levels, 1)):
+        first, width, height = pyramid.shapes[level]
+        total = vec3(0.0)
+        for texel in range(first, first + width * height):
+            total += pyramid.pixels[texel]
+        mean[0] = total / (width * height)
     for pixel in range(view.width * view.height):
         sight, glow = pixel_direction(view, pixel), colour
         clear = transmittance(air, sight.normalized(), depth_at(words, pixel) * sight.norm())
         if pyramid.levels:
-            near = blurred(pyramid, level, place_of(light, pixel))
-            glow *= 0.5 * (near + level_texel(pyramid, pyramid.levels - 1, 0, 0))
+            near = _smoothly(pyramid, level, (place_of(light, pixel) + 0.5) / (2 << level) - 0.5)
+            glow *= 0.5 * (near + mean[0])
         result.pixels[pixel] = glow + clear * (light.pixels[pixel] - glow)

@@ -48,7 +48,7 @@ def _density(shape: int, at: Vec3) -> float:
         density = 0.75 * rest[0] * rest[1] * rest[2]
     elif shape == CONE:
         radius = ti.max(0.5 * (at[1] + 1), 1e-4)
-        density = 15 / 8 * ti.max(1 - at.xz.norm_sqr() / (radius * radius), 0.0) ** 2
+        density = 15 / 16 * ti.max(1 - at.xz.norm_sqr() / (radius * radius), 0.0) ** 2
         density *= (1 - radius) / ti.max(radius, 0.05)
     return ti.max(density, 0.0)
 

@@ -72,18 +72,19 @@ def _meet_layer(
 
 @func
 def _meet_picture(gbuffer: GBuffer, view: View, light: Buffer, pixel: int, start: Vec3, way: Vec3) -> Vec2:
-    """It never moves to what is in front of the glass."""
+    """It never moves to what is in front of the glass, and to the sky only when nothing else is left."""
     at, here = place_of(light, pixel), project(view.projection, start)[2]
-    for _step in range(_STEPS):
-        distance = 100 * here
-        if depth_at(gbuffer.words, pixel) < FAR:
+    for step in range(_STEPS):
+        distance, is_sky = 100 * here, depth_at(gbuffer.words, pixel) == FAR
+        if not is_sky:
             point, face, _ = anchor_of(gbuffer, view, pixel)
             distance = 3 * (point - start).norm()
             if face.dot(way) < -1e-4:
                 distance = ti.min(ti.max(face.dot(point - start) / face.dot(way), 0.0), distance)
-        for shorter in range(3):
-            place, other = _on_screen(view, start + distance / (1 << 2 * shorter) * way)
-            if depth_at(gbuffer.words, other) > 0.8 * here:
+        for shorter in range(4):
+            place, other = _on_screen(view, start + distance / (1 << shorter) * way)
+            depth = depth_at(gbuffer.words, other)
+            if depth > 0.8 * here and (depth < FAR or is_sky or step == _STEPS - 1):
                 at, pixel = place, other
                 break
     return at
@@ -97,6 +98,22 @@ def _surface(layers: Layers, view: View, layer: int, pixel: int, depth: float) -
     sight, width = pixel_direction(view, pixel), depth * view.footprint
     u, v = _crossing(b - a, c - a, view.projection.eye - a, sight)
     return surface_at(layers.geometry, layers.materials, instance, corners, u, v, sight.normalized(), width)
+
+
+@func
+def _cross(media: Vec2, ior: float, is_first: int) -> tuple[float, Vec2]:
+    """The ratio of indices at a solid's face, and then the index that the ray is in and the one around that.
+
+    Where solids overlap, the denser one fills the space.
+    """
+    ratio = 1.0
+    if ior > 1.001 * media[0]:
+        ratio, media = ior / media[0], vec2(ior, media[0])
+    elif ior < 1 and is_first:
+        ratio = ior
+    elif ior * media[0] < 1.001 and media[0] > 1:
+        ratio, media = media[1] / media[0], vec2(media[1], 1.0)
+    return ratio, media
 
 
 @func
@@ -143,15 +160,17 @@ def draw_glass(
         if front < FAR:
             sight = pixel_direction(view, pixel).normalized()
             way, start, at, is_bent, frost = sight, vec3(0.0), pixel, False, 0.0
+            media = vec2(1.0)
             for layer in range(layers.count):
+                met = at
                 if is_bent:
-                    at = _meet_layer(layers, gbuffer, view, layer, at, start, way)
-                depth = _depth_of(layers, gbuffer, layer, at)
+                    met = _meet_layer(layers, gbuffer, view, layer, at, start, way)
+                depth = _depth_of(layers, gbuffer, layer, met)
                 if depth == FAR:
                     break
-                s = _surface(layers, view, layer, at, depth)
-                if s.ior < 1 and layer > 0 and not is_bent:  # the back of a solid that it never went into
-                    s.ior, s.solid = 1 / s.ior, 0
+                s = _surface(layers, view, layer, met, depth)
+                if s.solid:
+                    s.ior, media = _cross(media, s.ior, layer == 0)
                 mirrored, beyond = dielectric.reflectance(-way.dot(s.normal), s.ior, s.solid)
                 if beyond == 0:  # mostly the search's fault, since a ball or a slab lets out all that came in
                     mirrored = 0.5
@@ -159,7 +178,11 @@ def draw_glass(
                 lit = _own_light(albedos, direct, ambient, s, way, share * mirrored, view.error * depth)
                 own += through * (lit + emission * s.emission)
                 through *= share * (1 - mirrored) * s.albedo
-                start, frost = s.origin, frost + s.roughness**4
+                if is_bent and s.face.dot(way) < -0.2:  # between pixels
+                    s.origin = start + s.face.dot(s.origin - start) / s.face.dot(way) * way
+                if s.ior != 1 or not is_bent:
+                    start, at = s.origin, met
+                frost += s.roughness**4
                 if s.solid and (s.ior < 1 or layer + 1 < layers.count or layer == 0):
                     way, is_bent = dielectric.refract(-way, s.normal, s.ior, beyond).normalized(1e-20), True
             place = place_of(light, pixel)

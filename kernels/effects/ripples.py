@@ -8,7 +8,7 @@ from kernels.core.random import mix, unit
 from kernels.launch import func, kernel
 from kernels.runtime import Vec2, Wide, ti, vec2
 
-COURANT = 0.7  # cells that a wave crosses in a step
+COURANT = 0.85  # cells that a wave crosses in a step: near the limit of 0.866, short waves lag least
 CELLS = 8  # in a wavelength
 BLOCK = 32  # the side of a square of cells in which at most one raindrop lands in a step
 AT_ONCE = 4  # steps for each launch

@@ -44,7 +44,7 @@ def _outline(view: View, swarm: Swarm, look: Wide, i: int) -> tuple[Vec4, Vec4, 
     radius = 0.5 * (look.size[0] + place[3] * (look.size[1] - look.size[0])) * (1 - look.variety * motion[3])
     depth = ti.max(seen[2], view.near)
     at, true = seen.xy / depth, radius / (depth * view.step_x.norm())
-    wide = ti.max(true, 1.5)  # a smaller one would flicker between pixels
+    wide = ti.max(true, 1.2)  # a smaller one would flicker between pixels
     streak = 0.5 * look.streak * (heading.xy - at * heading[2]) / depth
     spin = on_circle((97 * motion[3] + 0.3 * (motion[3] - 0.5) * place[3]) % 1)
     # A turned square, stretched along the streak.

@@ -12,7 +12,7 @@ from sandbox.scene.material import Colour
 class Fog(Effect):
     """It fills the scene, which has at most one. Over a distance d it lets through exp(-density d)."""
 
-    density: float = 0.02  # for each metre, at the height of `position` and below
+    density: float = 0.01  # for each metre, at the height of `position` and below
     height: float | None = None  # above `position`, it thins by a factor of e in each such rise
     colour: Colour | float = 0.9  # the share of the light that it stops which is scattered
     radiance: Colour | float | None = None  # of endless fog. By default, the light around it gives this.

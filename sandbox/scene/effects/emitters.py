@@ -82,6 +82,6 @@ def sparks(position: Point = (0, 0, 0), **changes: Any) -> Emitter:
     """A fountain of them, about 0.7 m high."""
     motion = {"rate": 120, "life": 1.1, "radius": 0.02, "speed": 4, "spread": 35, "gravity": (0, -9.8, 0)}
     look = {"size": (0.02, 0.01), "streak": 0.03, "texture": "disc", "opacity": 0, "turbulence": 0}
-    glow = {"emission": (60, 28, 7), "last_emission": (12, 1.5, 0.1)}
+    glow = {"emission": (30, 12, 2.5), "last_emission": (8, 1, 0.05)}
     settings: dict[str, Any] = motion | look | glow | changes
     return Emitter(position, **settings)

@@ -24,7 +24,7 @@ from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 from sandbox.scene.effects import Fog, Glow
 
-_BLUR = 1 / 6  # of the picture's height
+_BLUR = 1 / 8  # of the picture's height
 
 
 def _fog(found: list[Fog], origin: np.ndarray) -> tuple[Fog, float, np.ndarray]:
@@ -56,9 +56,8 @@ def fog(shot: Shot, light: Buffer, gbuffer: GBuffer) -> Buffer:
         colour, pyramid = own.colour, fill_pyramid(light, pyramid, TENT)
     else:
         colour, pyramid = own.radiance, Pyramid(0, pyramid.shapes, pyramid.pixels)
-    add_fog(
-        gbuffer.words, shot.view, found[1], colour, light, pyramid, math.log2(_BLUR * size[1]) - 1, result
-    )
+    level = max(round(math.log2(_BLUR * size[1])) - 1, 0)
+    add_fog(gbuffer.words, shot.view, found[1], colour, light, pyramid, level, Array(1, width=3), result)
     return result
 
 

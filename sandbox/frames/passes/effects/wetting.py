@@ -24,7 +24,7 @@ _MOST_BLOCKS = 512  # in a grid; larger water repeats it
 _RAIN_BLOCKS = 12  # along a side that no drip needs
 _MEMORY = 8  # fades, after which a drop leaves no trace
 _PERIOD = 2**30  # steps
-_SLOPE = 0.3
+_SLOPE = 0.9
 
 
 class _Pool:
