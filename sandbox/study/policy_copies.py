@@ -13,6 +13,7 @@ from sandbox.errors import InputError
 from sandbox.frames.names import is_ready_made
 from sandbox.policies import Both, Either
 from sandbox.policies.files import UserFile
+from sandbox.study.pickling import dumps
 
 
 def _parts(policy: Any) -> list[Any]:
@@ -56,7 +57,7 @@ def pickled(policy: Any, name: str, kind: str = "policy") -> bytes:
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(policy)
+        return dumps(policy)
     except Exception as error:
         raise InputError(
             f"{kind} {name!r} cannot be copied, and each path starts from a copy of it: {error}"

@@ -21,6 +21,7 @@ import sandbox
 from sandbox import InputError, Lighting, Material, PolicyWarning, Scene, passes, paths
 from sandbox.frames import names
 from tests.lighting.light_scenes import FROM_ABOVE, floor, quad
+from tests.oracles import affine
 
 
 def even(shot, level=1.0, noise=0.0):
@@ -199,3 +200,40 @@ def test_the_techniques_that_are_said_to_be_rayless_get_one_row():
     assert table["policy"].tolist() == ["flat", "traced, all", "traced, radius:1"]
     assert table["bvh_bytes"][0] == 0
     assert all(callable(names.recipe_of(name)) for name in names.TECHNIQUES)
+
+
+def test_a_recipe_may_have_kernels_of_its_own(tmp_path):
+    (tmp_path / "own.py").write_text("""
+from kernels.core.buffers import Buffer, add_scaled
+from kernels.launch import kernel
+from kernels.runtime import vec3
+from sandbox import passes
+
+@kernel
+def fill(light: Buffer) -> None:
+    for pixel in range(light.width * light.height):
+        light.pixels[pixel] = vec3(0.5)
+
+def filled(shot):
+    light = Buffer.of_size(*shot.size)
+    fill(light)
+    add_scaled(light, 0.2, light)
+    return passes.combine(shot, passes.gbuffer(shot), ambient=light)
+""")
+    assert open_floor(f"{tmp_path}/own.py:filled").table["error"][0] == pytest.approx(0.2, abs=0.005)
+
+
+def test_an_animated_scene_under_a_policy_that_lags_has_the_hybrid_frames_figures():
+    scene = roofed().replaced(animation=Sliding())
+    path, slow = paths.Path([FROM_ABOVE] * 4), lambda view: sandbox.Request(0, update_rate=0.3)
+    plain, cooked = (compare(scene, {"slow": slow}, path, **more) for more in ({}, {"recipes": "traced"}))
+    assert plain.table["error"][0] > 0.05
+    figures = ["error", "flicker", "mean_bytes"]
+    np.testing.assert_allclose(cooked.table[figures], plain.table[figures], rtol=2e-3)
+
+
+class Sliding:
+    instances = (1,)
+
+    def pose(self, time, eye):
+        return sandbox.Pose(transforms=[affine(1, (-10 * time, 0, 0))])
