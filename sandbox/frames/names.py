@@ -15,6 +15,7 @@ _UNTRACED = ("flat", "flat+ssao", "flat+hbao", "probes", "probes+hbao", "lightma
 TECHNIQUES = (
     *_UNTRACED,
     *("traced", "traced+maps", "traced+screen", "traced+heights", "traced+probes", "traced+all"),
+    *("traced+tops", "traced+screen+tops"),
 )
 RAYLESS = (*_UNTRACED, "re2", "diablo", "plague")
 _MODULES = {"sandbox.frames.recipes": GAMES, "sandbox.frames.techniques": TECHNIQUES}

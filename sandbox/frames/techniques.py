@@ -72,6 +72,16 @@ def traced_heights(shot: Shot, cell: float | None = None) -> Buffer:
     return _with_rays(shot, surfaces, passes.traced_light(shot, surfaces, heights=heights), heights)
 
 
+def traced_tops(shot: Shot, cell: float = 2.0, *, screen: bool = False) -> Buffer:
+    """All rays meet whatever is absent as a height field of its tops."""
+    surfaces, tops = passes.gbuffer(shot), passes.height_field(shot, tags=None, cell=cell)
+    return _with_rays(shot, surfaces, passes.traced_light(shot, surfaces, screen=screen, heights=tops), tops)
+
+
+def traced_screen_tops(shot: Shot, cell: float = 2.0) -> Buffer:
+    return traced_tops(shot, cell, screen=True)
+
+
 def traced_probes(shot: Shot, spacing: float | None = None) -> Buffer:
     """GI rays end in probes where things begin to be absent."""
     surfaces, baked = passes.gbuffer(shot), passes.probes(shot, spacing=spacing)

@@ -100,8 +100,8 @@ def compare(
                 study.write_outputs(study.folder, max_error)
     for note in notes:
         print(note)
-    for name, failure in study.failures.items():
-        warnings.warn(f"policy {name!r} {failure}", PolicyWarning, stacklevel=2)
+    for complaint in study.complaints:
+        warnings.warn(complaint, PolicyWarning, stacklevel=2)
     return study
 
 

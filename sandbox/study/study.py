@@ -66,6 +66,12 @@ class Study:
         )
         return f"<Study of {self.manifest['scene']['name']!r}: {counts}. {self.verdict()}>"
 
+    @property
+    def complaints(self) -> list[str]:
+        """A sentence for each of the `failures`."""
+        kind = "recipe" if self.has_recipes else "policy"
+        return [f"{kind} {name!r} {failure}" for name, failure in self.failures.items()]
+
     @cached_property
     def parameters(self) -> dict[str, str]:
         """For each swept parameter, its column of `table`."""

@@ -20,6 +20,7 @@ from study_scenes import (
 import sandbox
 from sandbox import InputError, Lighting, Material, PolicyWarning, Scene, passes, paths
 from sandbox.frames import names
+from sandbox.scene.effects import Fog
 from tests.lighting.light_scenes import FROM_ABOVE, floor, quad
 from tests.oracles import affine
 
@@ -192,6 +193,9 @@ def test_a_changed_recipe_is_not_resumed(tmp_path):
         kept(0.5001)  # the source is the same
     with pytest.raises(InputError, match="recipe was"):
         compare(Scene([floor(Material(diffuse=0.5))]), {"mine": "all"}, folder=tmp_path)
+    with pytest.raises(InputError, match="effects has changed"):
+        foggy = Scene([floor(Material(diffuse=0.5))], effects=Fog())
+        compare(foggy, None, recipes={"mine": lambda shot: even(shot, 0.5)}, folder=tmp_path)
     assert_frame_equal(kept(0.5).table, first.table)
 
 

@@ -39,6 +39,8 @@ def describe(plan: Plan, notes: list[str]) -> Manifest:
         "seeds": plan.seeds,
         "tags": plan.tags,
     }
+    if plan.has_recipes:  # nothing else draws them
+        conditions["effects"] = digest([(type(effect).__name__, effect) for effect in scene.effects])
     manifest = {
         "format": FORMAT,
         "scene": {"name": scene.name, "triangles": scene.triangle_count, "instances": len(scene.transforms)},

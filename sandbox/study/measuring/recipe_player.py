@@ -114,6 +114,7 @@ class RecipePlayer:
             replace(run.settings, **settings),
             seed,
             kept,
+            number=2 * self._number,  # so that no pass takes the last frame for the one before
             time=run.settings.time + self._number / run.streaming.fps,
             streamer=streamer,
         )
