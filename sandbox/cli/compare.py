@@ -60,9 +60,7 @@ def run(options: argparse.Namespace) -> None:
     assert study.folder is not None
     print(as_text(study.finished), study.verdict(options.max_error), sep="\n\n")
     if study.has_recipes:
-        print(
-            "GI error is bias alone, so traced light with all resident has none. One frame's counts noise too."
-        )
+        print("GI error is bias, which traced light with all resident lacks. One frame's counts noise too.")
     print(
         f"Wrote {study.folder / files.REPORT}, with {files.SUMMARY} and {files.FRAMES} beside it, "
         f"in {time.perf_counter() - began:.1f} s on {', '.join(study.manifest['machine']['devices'])}."

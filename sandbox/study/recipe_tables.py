@@ -12,8 +12,9 @@ from sandbox.study.tables import SUMMARY_COLUMNS, Figures
 
 FINAL_COLUMNS = ["lit_flip", "final_flip"]
 _UNMEASURED = ["nodes_per_ray", "triangles_per_ray"]
+_ENDS = ("", "_low", "_high")
 _AFTER = {
-    "shadow_error_high": ["total_error", "total_error_low", "total_error_high", "frame_error"],
+    "shadow_error_high": [f"{name}_error{end}" for name in ("total", "frame") for end in _ENDS],
     "flip": FINAL_COLUMNS,
     "peak_bytes": ["bvh_bytes", "pass_bytes"],
     "light_seconds": ["frame_seconds", "bake_seconds"],
@@ -48,11 +49,10 @@ class RecipeFigures(Figures):
     def summary(self) -> dict[str, Any]:
         """Times are of later frames, if there are any."""
         row, frames = super().summary(), self.frames()
-        figures = map(float, self._interval("total_error"))
-        row |= dict(zip(("total_error", "total_error_low", "total_error_high"), figures, strict=True))
+        figures = *self._interval("total_error"), *self.estimate("frame_error").roots(np.zeros(()))
+        row |= dict(zip(_AFTER["shadow_error_high"], map(float, figures), strict=True))
         timed = frames[frames["frame"] > 0] if frames["frame"].any() else frames
         return row | {
-            "frame_error": float(root(self.estimate("frame_error").value)),
             **frames.filter(["bvh_bytes", "pass_bytes", *FINAL_COLUMNS]).mean().to_dict(),
             **timed[["light_seconds", "frame_seconds", "bake_seconds"]].mean().to_dict(),
         }

@@ -53,6 +53,7 @@ def test_a_known_bias_is_found_and_noise_counts_only_in_one_frames_error():
         row = table.loc[level, 0.2]
         assert row["error_low"] <= bias <= row["error_high"] < bias + 0.15
         assert row["frame_error"] == pytest.approx(np.hypot(bias, 0.4), rel=0.1)
+        assert row["frame_error_low"] <= row["frame_error"] <= row["frame_error_high"]
 
 
 def test_traced_light_has_the_figures_of_the_hybrid_frame():
@@ -191,7 +192,7 @@ def test_a_changed_recipe_is_not_resumed(tmp_path):
     first = kept(0.5)
     with pytest.raises(InputError, match="recipe of 'mine' was edited"):
         kept(0.5001)  # the source is the same
-    with pytest.raises(InputError, match="recipe was"):
+    with pytest.raises(InputError, match="recipes was true"):
         compare(Scene([floor(Material(diffuse=0.5))]), {"mine": "all"}, folder=tmp_path)
     with pytest.raises(InputError, match="effects has changed"):
         foggy = Scene([floor(Material(diffuse=0.5))], effects=Fog())
@@ -241,3 +242,14 @@ class Sliding:
 
     def pose(self, time, eye):
         return sandbox.Pose(transforms=[affine(1, (-10 * time, 0, 0))])
+
+
+def test_a_games_name_is_its_recipe():
+    from sandbox.frames import recipes
+
+    assert [names.recipe_of(name) for name in names.GAMES] == [
+        recipes.metro,
+        recipes.re2,
+        recipes.diablo,
+        recipes.plague,
+    ]

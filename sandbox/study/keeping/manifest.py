@@ -39,7 +39,8 @@ def describe(plan: Plan, notes: list[str]) -> Manifest:
         "seeds": plan.seeds,
         "tags": plan.tags,
     }
-    if plan.has_recipes:  # nothing else draws them
+    if plan.has_recipes:  # nothing else draws effects
+        conditions["recipes"] = True
         conditions["effects"] = digest([(type(effect).__name__, effect) for effect in scene.effects])
     manifest = {
         "format": FORMAT,

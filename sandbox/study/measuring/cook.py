@@ -69,7 +69,10 @@ class _Combined(BaseException):
 
 
 class Cook:
-    """The GBuffer is drawn at the pixels' centres, at full size, and from one seed whatever the shot's."""
+    """The GBuffer is drawn at the pixels' centres, at full size, and from one seed whatever the shot's.
+
+    It has meshes for impostors and terrain patches: the reference's rays could not leave those cleanly.
+    """
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled, self._recipe = pickled, None
@@ -111,7 +114,7 @@ class Cook:
         began = now() if clock and name in ("gbuffer", *_BAKES) else None
         if name == "gbuffer":
             own, shot.seed = shot.seed, seed
-            result, shot.seed = run(jitter=False, scale=1.0), own
+            result, shot.seed = run(jitter=False, scale=1.0, impostors=None, terrain=None), own
         else:
             result = run()
         if clock and began is not None:
