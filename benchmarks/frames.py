@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Callable
 from typing import Any
 
 import mitsuba as mi
@@ -33,9 +34,16 @@ def _time_frame(
     """From the call to a NumPy image, with the BVH built and no denoiser. Noise is measured between seeds."""
     renderer = sandbox.Renderer(scene, LIGHTING, size=size, spp=spp, bounces=1, denoise=False)
     seeds, images = itertools.count(), ([], [])
+
+    def timed(render: Callable[[], np.ndarray], kept: list[np.ndarray]) -> float:
+        began, image = time.perf_counter(), render()
+        seconds = time.perf_counter() - began
+        kept.append(image.copy())  # so that both can use their memory again, as in a sequence
+        return seconds
+
     times = best_times(
-        lambda: images[0].append(renderer.render(camera).linear),
-        lambda: images[1].append(np.asarray(mi.render(peer, spp=spp, seed=next(seeds)))),
+        lambda: timed(lambda: renderer.render(camera).linear, images[0]),
+        lambda: timed(lambda: np.asarray(mi.render(peer, spp=spp, seed=next(seeds))), images[1]),
         repeats=5 if spp == 1 else 2 if scene.triangle_count <= MOST_FLAT else 1,
     )
     # Clipped as a screen would, or the edges of lamps would be all that counts.

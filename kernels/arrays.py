@@ -113,7 +113,7 @@ class Array:
 
     def write(self, values: ArrayLike, first: int = 0) -> None:
         table = np.asarray(values)
-        self._check(table, first)
+        self._check(table, first := int(first))  # a NumPy int32 would overflow in an address
         if self.on_gpu:
             table = np.ascontiguousarray(table, self.dtype)
             cuda.copy("HtoD", self.address + first * self._stride, table.ctypes.data, table.nbytes)
@@ -131,7 +131,7 @@ class Array:
         return table
 
     def read_into(self, table: np.ndarray, first: int = 0) -> None:
-        self._check(table, first)
+        self._check(table, first := int(first))
         if table.dtype != self.dtype or not table.flags.c_contiguous:
             raise TypeError(f"the target must be a contiguous array of {self.dtype}")
         if self.on_gpu:

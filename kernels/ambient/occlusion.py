@@ -54,6 +54,12 @@ def _point_at(view: View, depth: Buffer, pyramid: Pyramid, at: Vec2, pixels_away
     return ti.min(z, 1e15) * (view.corner + x * view.step_x + y * view.step_y)
 
 
+@func
+def _rises(reach: Vec3, face: Vec3, point: Vec3) -> int:
+    """By more than rounding, which is all that there is between a pixel and itself."""
+    return reach.dot(face) > _BIAS * reach.norm() + 1e-5 * ti.abs(point).max()
+
+
 @kernel
 def sample_hemispheres(
     gbuffer: GBuffer,
@@ -79,7 +85,7 @@ def sample_hemispheres(
                     at = seen.xy / seen[2]
                     there = _point_at(view, depth, pyramid, at, (at - here).norm())
                     reach, gap = there - point, (there - point).norm()
-                    if there.dot(view.projection.forward) < seen[2] and reach.dot(s.face) > _BIAS * gap:
+                    if there.dot(view.projection.forward) < seen[2] and _rises(reach, s.face, point):
                         blocked += ti.min(ti.max(2.5 - gap / radius, 0.0), 1.0)
         result.pixels[pixel] = 1 - blocked / samples
 
@@ -123,7 +129,7 @@ def search_horizons(
                     away = 1 + longest * share * (0.5 + 0.5 * share)
                     reach = _point_at(view, depth, pyramid, here + away * way, away) - point
                     gap = reach.norm() + 1e-30
-                    if reach.dot(s.face) > _BIAS * gap:
+                    if _rises(reach, s.face, point):
                         nearness = ti.min(ti.max(3.2 - 2 * gap / radius, 0.0), 1.0)
                         horizon = ti.max(horizon, flat + nearness * (reach.dot(to_eye) / gap - flat))
                 opening += _arc(ti.sqrt(ti.max(1 - horizon * horizon, 0.0)), horizon, across, along)

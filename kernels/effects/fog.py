@@ -9,7 +9,7 @@ from kernels.core.vectors import PI
 from kernels.core.view import View, pixel_direction
 from kernels.effects.halves import depth_at
 from kernels.launch import func, kernel
-from kernels.post.bloom import _smoothly
+from kernels.post.bloom import smoothly
 from kernels.runtime import Vec3, ti, vec3
 
 
@@ -74,6 +74,6 @@ def add_fog(
         sight, glow = pixel_direction(view, pixel), colour
         clear = transmittance(air, sight.normalized(), depth_at(words, pixel) * sight.norm())
         if pyramid.levels:
-            near = _smoothly(pyramid, level, (place_of(light, pixel) + 0.5) / (2 << level) - 0.5)
+            near = smoothly(pyramid, level, (place_of(light, pixel) + 0.5) / (2 << level) - 0.5)
             glow *= 0.5 * (near + mean[0])
         result.pixels[pixel] = glow + clear * (light.pixels[pixel] - glow)

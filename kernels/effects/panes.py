@@ -23,7 +23,7 @@ from kernels.lighting.lamp_table import cell_at, lamps_in
 from kernels.lighting.lights import sky_radiance
 from kernels.lighting.shading import anchor_of, reflected, shading_of
 from kernels.raster.clusters import DrawList
-from kernels.raster.gbuffer import GBuffer, _crossing
+from kernels.raster.gbuffer import GBuffer, crossing_of
 from kernels.raster.rasterise import visible_triangle
 from kernels.runtime import FAR, Vec2, Vec3, Wide, ti, vec2, vec3, vec4
 
@@ -96,7 +96,7 @@ def _surface(layers: Layers, view: View, layer: int, pixel: int, depth: float) -
     instance, corners = layers.draws.draws[draw][0], layers.geometry.triangles[triangle]
     a, b, c = world_corners(layers.geometry, instance, corners)
     sight, width = pixel_direction(view, pixel), depth * view.footprint
-    u, v = _crossing(b - a, c - a, view.projection.eye - a, sight)
+    u, v = crossing_of(b - a, c - a, view.projection.eye - a, sight)
     return surface_at(layers.geometry, layers.materials, instance, corners, u, v, sight.normalized(), width)
 
 

@@ -51,7 +51,7 @@ def _spline(offset: float) -> float:
 
 
 @func
-def _smoothly(pyramid: Pyramid, level: int, at: Vec2) -> Vec3:
+def smoothly(pyramid: Pyramid, level: int, at: Vec2) -> Vec3:
     total, corner = vec3(0.0), ti.floor(at, int) - 1
     for k in range(16):
         x, y = corner[0] + (k & 3), corner[1] + (k >> 2)
@@ -79,7 +79,7 @@ def spread(light: Buffer, pyramid: Pyramid, flare: Buffer, over: Over, glow: Glo
         total, finest = vec3(0.0), ti.max(pyramid.levels - _USED, 0)
         for level in range(finest, pyramid.levels):
             at = (place_of(glow.buffer, pixel) + 0.5) / (1 << (level - finest)) - 0.5
-            total += _smoothly(pyramid, level, at)
+            total += smoothly(pyramid, level, at)
         total *= glow.strength / (pyramid.levels - finest)
         if flare.width:
             total += bilinear(flare, place_in(flare, glow.buffer, pixel))

@@ -120,11 +120,11 @@ def _motion(now: Vec3, before: Vec3) -> Vec2:
 
 @func
 def barycentrics(a: Vec3, b: Vec3, c: Vec3, eye: Vec3, direction: Vec3) -> Vec2:
-    return _crossing(b - a, c - a, eye - a, direction)
+    return crossing_of(b - a, c - a, eye - a, direction)
 
 
 @func
-def _crossing(along_u: Vec3, along_v: Vec3, away: Vec3, direction: Vec3) -> Vec2:
+def crossing_of(along_u: Vec3, along_v: Vec3, away: Vec3, direction: Vec3) -> Vec2:
     """Where a pixel's line of sight crosses a triangle: perspective-correct by construction."""
     p = direction.cross(along_v)
     volume, weights = along_u.dot(p), vec2(1 / 3)
@@ -170,7 +170,7 @@ def _fill_gbuffer(
                     faces = ti.Vector(
                         [packing.pack_direction(side * facet.front) for side in ti.static((1, -1))]
                     )
-                weights = _crossing(facet.along_u, facet.along_v, start - facet.a, direction)
+                weights = crossing_of(facet.along_u, facet.along_v, start - facet.a, direction)
                 depth = 1 / as_float(int(word >> 32))
                 # Off the view's axis a pixel is seen aslant, and covers less.
                 width = spread_at(view, depth) * view.footprint * ti.rsqrt(direction.norm())

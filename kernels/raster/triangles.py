@@ -174,10 +174,9 @@ def _fill(
                 left = ti.select((on_left[k] != 0) & (crossing > left), crossing, left)
                 right = ti.select((on_left[k] == 0) & (crossing < right), crossing, right)
             if left < right:
-                first = int(ti.ceil(left, ti.f64))
-                start, step = ti.f32(plane[0] * first + plane[1] * y + plane[2]), ti.f32(plane[0])
-                for x in range(first, int(ti.ceil(right, ti.f64))):
-                    value, pixel = start + step * (x - first), job.first + y * target.width + x
+                start = plane[1] * y + plane[2]  # not from the window's edge, or tiles would round otherwise
+                for x in range(int(ti.ceil(left, ti.f64)), int(ti.ceil(right, ti.f64))):
+                    value, pixel = ti.f32(start + plane[0] * x), job.first + y * target.width + x
                     word, wins = contest(view, target, pixel, value, number)
                     if wins:
                         if ti.static(target.tests_alpha):

@@ -86,7 +86,10 @@ class World(Scene):
             return np.r_[np.broadcast_to(own, len(self.transforms)), np.broadcast_to(added, len(transforms))]
 
         numbers = {mesh: i for i, mesh in enumerate(dict.fromkeys((*self.meshes, *meshes)))}
-        kept = {name: getattr(self, name) for name in ("cameras", "name", "ground", "lights", "animation")}
+        kept = {
+            name: getattr(self, name)
+            for name in ("cameras", "name", "ground", "lights", "animation", "effects")
+        }
         return World(
             list(numbers),
             np.r_[self.instance_mesh, np.array([numbers[mesh] for mesh in meshes])[instance_mesh]],

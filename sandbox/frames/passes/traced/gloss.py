@@ -12,6 +12,7 @@ from sandbox.errors import InputError
 from sandbox.frames.passes.base import frame_pass, size_of
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
+from sandbox.scene.effects import Decal, Water
 
 
 @dataclass(kw_only=True)
@@ -49,6 +50,8 @@ def matte(shot: Shot, gbuffer: GBuffer, *, roughness: float = 0.3) -> Matte:
 
 
 def _least_roughness(shot: Shot) -> float:
-    """Of the materials that have a highlight. A map may lower it to nothing."""
+    """Of the materials that have a highlight. A map may lower it to nothing, as water and decals may."""
+    if any(isinstance(effect, Water | Decal) for effect in shot.source.effects):
+        return 0.0
     shiny = [m for m in shot.source.materials if m.metallic or any(m.specular)]
     return min((0.0 if m.metal_rough_texture else m.roughness for m in shiny), default=np.inf)
