@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from functools import partial
 
 import sandbox
 from sandbox.cli import options as shared
@@ -31,14 +32,15 @@ def run(options: argparse.Namespace) -> None:
 
     from sandbox.device.backend import use_backend
     from sandbox.frames.progress import Progress
-    from sandbox.study.flight import write_records
+    from sandbox.study.flight import default_path, write_records
 
     frames = _FRAMES if options.frames is None and options.speed is None else options.frames
     with Progress(True) as status:
         backend = use_backend(options.backend)
         status.stage("finding the path")
         timing = {"frames": frames, "speed": options.speed, "fps": options.fps or Streaming.fps}
-        path = sandbox.paths.from_spec(options.path, scene, **timing, fov=options.fov, seed=options.seed or 0)
+        find = default_path if options.path is None else partial(sandbox.paths.from_spec, options.path)
+        path = find(scene, **timing, fov=options.fov, seed=options.seed or 0)
     records = sandbox.fly(scene, output, path, show_map=options.show_map, progress=True, **keywords)
     if table:
         write_records(table, records)

@@ -25,7 +25,8 @@ _FORMS: dict[str, dict[str, Any]] = {
 
 def add_scene(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("scene", metavar="SCENE", help="an OBJ, glTF, GLB, PLY, STL or OFF file, or world[:seed=N,size=M]")
+    meaning = "an OBJ, glTF, GLB, PLY, STL or OFF file, world[:seed=N,size=M], or showcase:NAME"
+    add("scene", metavar="SCENE", help=f"{meaning} (village, corridor, dungeon or courtyard)")
     add("--up", type=str.lower, choices=("y", "z"), default="y", help="the file's up axis (default: y)")
     add("--scale", type=float, default=1.0, help="metres in a unit of the file (default: 1)")
     add("--file-scene", metavar="NAME", help="which of a glTF file's scenes, by name or number")
@@ -33,9 +34,9 @@ def add_scene(parser: argparse.ArgumentParser) -> None:
 
 
 def load_scene(options: argparse.Namespace) -> sandbox.Scene:
-    if not Path(options.scene).is_file() and (world := sandbox.worlds.from_spec(options.scene)):
+    if not Path(options.scene).is_file() and (world := _generated(options.scene)):
         if (options.up, options.scale) != ("y", 1):
-            raise InputError("--up and --scale are for files; the generated world is in metres, with Y up")
+            raise InputError("--up and --scale are for files; generated scenes are in metres, with Y up")
         if (options.file_scene, options.animation) != (None, None):
             raise InputError("--file-scene and --animation are for glTF files")
         return world
@@ -48,9 +49,15 @@ def load_scene(options: argparse.Namespace) -> sandbox.Scene:
     )
 
 
+def _generated(text: str) -> sandbox.Scene | None:
+    kind, _, name = text.partition(":")
+    return sandbox.worlds.showcase(name) if kind == "showcase" else sandbox.worlds.from_spec(text)
+
+
 def output_name(options: argparse.Namespace, ending: str) -> str:
     # Never just SCENE.png: that is often the scene's own texture.
-    stem = Path(options.scene).stem if Path(options.scene).is_file() else options.scene.partition(":")[0]
+    generated = options.scene.removeprefix("showcase:").partition(":")[0]
+    stem = Path(options.scene).stem if Path(options.scene).is_file() else generated
     return options.output or f"{Path(stem).name}-{ending}"
 
 

@@ -27,6 +27,7 @@ from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.scene import Scene, checked_scene
 from sandbox.streaming.resident import all_resident, release_resident
+from sandbox.worlds.showcases.stage import Showcase
 
 
 def trace(
@@ -52,7 +53,9 @@ def trace(
     `sun`, `sun_irradiance` and `sky` (a radiance, a map or a map's file) replace those of `lighting`.
     With none of those four, the light suits the view. `progress` shows by default in terminals and notebooks.
     `on_renderer` is given the `Renderer` before that draws.
+    A showcase brings a lighting and settings of its own, for whatever is not given.
     """
+    lighting, settings = with_suggestions(scene, lighting, settings)
     checked, streaming = split_settings(policy, settings)
     notes, policy = [], None if policy is None else parse(policy)
     checked_scene(scene)
@@ -86,6 +89,15 @@ def trace(
     for note in notes:
         print(note)
     return picture
+
+
+def with_suggestions(
+    scene: Scene, lighting: Lighting | None, settings: dict[str, Any]
+) -> tuple[Lighting | None, dict[str, Any]]:
+    """What was given, over what the scene suggests."""
+    if not isinstance(scene, Showcase):
+        return lighting, settings
+    return scene.lighting if lighting is None else lighting, scene.settings | settings
 
 
 def as_options(camera: Camera) -> str:

@@ -18,13 +18,15 @@ from sandbox.frames.names import FRAMES
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import Renderer, split_settings
 from sandbox.frames.settings import FLIGHT
-from sandbox.frames.trace import given_lighting, lighting_for_streaming
+from sandbox.frames.trace import given_lighting, lighting_for_streaming, with_suggestions
+from sandbox.paths.path import looking
 from sandbox.policies.request import AnyPolicy
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.scene import Scene
 from sandbox.streaming.record import Record
 from sandbox.streaming.settings import MEGABYTE
 from sandbox.study.resident_map import ResidentMap, inset
+from sandbox.worlds import Showcase
 
 _ADAPTATION = 0.08  # the share of the way to its metered exposure that each frame goes
 
@@ -48,6 +50,7 @@ def fly(
     output = check_video_path(output)
     if not isinstance(path, paths.Path | None):
         raise InputError(f"expected a Path, not {type(path).__name__}; sandbox.paths makes them")
+    lighting, settings = with_suggestions(scene, lighting, settings)
     lighting = given_lighting(
         lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")}
     )
@@ -61,7 +64,7 @@ def fly(
         renderer = Renderer(scene, lighting, policy=policy or "all", backend=backend, **settings)
         streamer, (width, height) = renderer.streamer, renderer.settings.size
         assert streamer is not None
-        cameras = path or paths.walk(scene, frames=120, fps=streamer.settings.fps)
+        cameras = path or default_path(scene, frames=120, fps=streamer.settings.fps)
         notes: list[str] = []
         if lighting is None:
             status.stage("checking the light")
@@ -94,6 +97,15 @@ def fly(
     for note in notes:
         print(note)
     return records
+
+
+def default_path(scene: Scene, fov: float | None = None, **timing: Any) -> paths.Path:
+    """The walk. Along a showcase's, the camera keeps looking at its target."""
+    path = paths.from_spec("walk", scene, fov=fov, **timing)
+    if not isinstance(scene, Showcase):
+        return path
+    camera = scene.cameras[0]
+    return looking(path.eyes, np.subtract(camera.target, path.eyes), path.fps, fov or camera.fov)
 
 
 def _caption(record: Record) -> list[str]:

@@ -10,7 +10,7 @@ from sandbox.frames.auto_view import choose_camera
 from sandbox.frames.progress import Progress
 from sandbox.frames.renderer import split_settings
 from sandbox.frames.settings import Settings
-from sandbox.frames.trace import given_camera, given_lighting, lighting_for_streaming
+from sandbox.frames.trace import given_camera, given_lighting, lighting_for_streaming, with_suggestions
 from sandbox.policies.parameters import one_of, positive
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Lighting
@@ -68,6 +68,7 @@ def prepare(
     **settings: Any,
 ) -> Any:
     """A view of this `kind` that no front end shows yet, with its first frame."""
+    lighting, settings = with_suggestions(scene, lighting, settings)
     lighting = given_lighting(
         lighting, **{name: settings.pop(name, None) for name in ("sun", "sun_irradiance", "sky")}
     )

@@ -46,7 +46,8 @@ class Instances:
         numbers = {mesh: i for i, mesh in enumerate(dict.fromkeys(mesh for mesh, _ in self._groups))}
         counts = [sum(map(len, group)) for group in self._groups.values()]
         transforms = freeze(np.concatenate([block for group in self._groups.values() for block in group]))
-        tags = {tag: np.repeat([tag in names.split() for _, names in self._groups], counts) for tag in TAGS}
+        every = [*TAGS, *(tag for _, names in self._groups for tag in names.split())]
+        tags = {tag: np.repeat([tag in names.split() for _, names in self._groups], counts) for tag in every}
         return list(numbers), np.repeat([numbers[mesh] for mesh, _ in self._groups], counts), transforms, tags
 
 

@@ -1,0 +1,60 @@
+"""A scene that says how it is best shown, and the stage on which one is put together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sandbox.scene.camera import Camera, Point
+from sandbox.scene.checks import freeze
+from sandbox.scene.effects import Effect
+from sandbox.scene.light import Light
+from sandbox.scene.lighting import Lighting
+from sandbox.scene.mesh import Mesh
+from sandbox.scene.scene import Scene
+from sandbox.worlds.chance import Chance
+from sandbox.worlds.palette import Palette
+from sandbox.worlds.placing import Instances
+from sandbox.worlds.shapes import at
+from sandbox.worlds.solids import joined
+
+
+class Showcase(Scene):
+    """`trace`, `capture`, `fly` and `view` take its `lighting` and `settings` for what they are not given."""
+
+    def __init__(self, scene: Scene, lighting: Lighting, settings: dict[str, Any], walk: np.ndarray) -> None:
+        vars(self).update(vars(scene))
+        self.lighting, self.settings, self.walk = lighting, settings, walk
+
+    def replaced(self, **changes: Any) -> "Showcase":
+        return Showcase(super().replaced(**changes), self.lighting, self.settings, self.walk)
+
+    def transformed(self, matrix: Any) -> "Showcase":
+        scene, matrix = super().transformed(matrix), np.asarray(matrix, float)
+        return Showcase(scene, self.lighting, self.settings, self.walk @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+class Stage:
+    def __init__(self, name: str, seed: int) -> None:
+        self.name, self.chance = f"showcase:{name}", Chance(seed)
+        self.palette, self.random = Palette(self.chance), self.chance.stream(name)
+        self.instances = Instances()
+        self.lights: list[Light] = []
+        self.effects: list[Effect] = []
+
+    def put(self, mesh: Mesh, *places: np.ndarray, tags: str = "prop") -> None:
+        self.instances.add(mesh, np.array(places or [at()]), tags)
+
+    def build(self, name: str, parts: Sequence[Mesh], *places: np.ndarray, tags: str = "building") -> None:
+        self.put(joined(name, parts), *places, tags=tags)
+
+    def scene(self) -> Scene:
+        meshes, instance_mesh, transforms, tags = self.instances.arrays()
+        return Scene(meshes, instance_mesh, transforms, tags=tags, lights=self.lights)
+
+    def shown(
+        self, camera: Camera, end: Point, lighting: Lighting, scene: Scene | None = None, **settings: Any
+    ) -> Showcase:
+        """Of what has been put on it, or of a `scene` made from that. Its walk leads from the eye to `end`."""
+        scene = (scene or self.scene()).replaced(cameras=camera, name=self.name, effects=self.effects)
+        return Showcase(scene, lighting, settings, freeze(np.array([camera.eye, end], float)))
