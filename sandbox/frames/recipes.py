@@ -10,6 +10,7 @@ def metro(shot: Shot) -> tuple[Buffer, Buffer]:
     exposure, heights = passes.exposure(shot), passes.height_field(shot)
     terrain, impostors = passes.terrain(shot, heights), passes.impostors(shot)
     surfaces = passes.gbuffer(shot, jitter=True, glass=False, terrain=terrain, impostors=impostors)
+    surfaces = passes.water(shot, passes.decals(shot, surfaces))
     matte, edges = passes.matte(shot, surfaces), passes.edges(shot, surfaces)
     ambient = passes.at_half_size(shot, matte, passes.traced_light, guide=edges, screen=True, heights=heights)
     ambient = passes.traced_reflections(shot, matte, ambient, heights=heights)

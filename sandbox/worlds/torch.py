@@ -23,13 +23,17 @@ _LIGHT = Light("point", (9.0, 4.4, 1.4), name="torch")
 
 
 def torch() -> Mesh:
+    return joined("torch", parts())
+
+
+def parts() -> list[Mesh]:
     """Its origin is the light. It is slender and ends below that, so it shades only a spot under itself."""
     wood, pitch = Material("torch handle", (0.2, 0.11, 0.05)), Material("torch head", (0.03, 0.025, 0.02))
     handle = [(0, -1.0), (0.012, -1.0), (0.018, -0.46)]
     head = [(0.018, -0.47), (0.033, -0.45), (0.037, -0.37), (0.028, -0.34)]
     flame = [(0.028, -0.35), (0.036, -0.3), (0.026, -0.23), (0.011, -0.15), (0, -0.07)]
-    parts = (handle, wood), (head, pitch), (flame, Material("torch flame", (1, 0.62, 0.2)))
-    return joined("torch", [lathe(profile, material, 8) for profile, material in parts])
+    pairs = (handle, wood), (head, pitch), (flame, Material("torch flame", (1, 0.62, 0.2)))
+    return [lathe(profile, material, 8) for profile, material in pairs]
 
 
 def place(time: float) -> tuple[float, float, float]:

@@ -39,7 +39,9 @@ def stones(
     local = signs * (halves - bevel * setbacks)
     corners = np.einsum("nij,ntcj->ntci", matrices[:, :3, :3], local) + matrices[:, None, None, :3, 3]
     mesh = facets(corners[:, :, [0, 1, 2, 2]], material, 2.2)
-    shades = random.uniform(0.55, 0.95, (len(matrices), 1)) * (1 + random.normal(0, 0.04, (len(matrices), 1)) * (1, 0, -1))
+    shades = random.uniform(0.55, 0.95, (len(matrices), 1)) * (
+        1 + random.normal(0, 0.04, (len(matrices), 1)) * (1, 0, -1)
+    )
     return replace(mesh, colours=shades.clip(0, 1).repeat(3 * len(signs), axis=0))
 
 
@@ -77,7 +79,9 @@ def rubble(count: int, radius: float, material: Material, random: np.random.Gene
     """Fallen stones about the origin."""
     spots, angles = random.normal(0, radius / 2, (count, 2)), random.uniform(-30, 30, (count, 2))
     places = [at(x, 0.06, z, 6 * turn, tilt) for (x, z), (turn, tilt) in zip(spots, angles, strict=True)]
-    sizes = (0.1 + 0.4 * random.random((count, 1)) ** 3) * random.uniform(0.8, 1.2, (count, 3)) * (1.3, 0.8, 1)
+    sizes = (
+        (0.1 + 0.4 * random.random((count, 1)) ** 3) * random.uniform(0.8, 1.2, (count, 3)) * (1.3, 0.8, 1)
+    )
     return stones(places, sizes, material, random, 0.02)
 
 
@@ -97,7 +101,9 @@ def arched(
         parts.append(extruded([(near, 0), (far, 0), (far, height), (near, height)], -x, x, wall, 3))
     for z, half, sill, spring in openings:
         if sill:
-            parts.append(extruded([(z - half, 0), (z + half, 0), (z + half, sill), (z - half, sill)], -x, x, wall, 3))
+            parts.append(
+                extruded([(z - half, 0), (z + half, 0), (z + half, sill), (z - half, sill)], -x, x, wall, 3)
+            )
             places.append(at(0, sill, z))
             sizes.append((depth + 0.2, 0.16, 2 * half + 0.3))
         count = 2 * round(3 + 2 * half) + 1
@@ -122,4 +128,8 @@ def column(height: float, radius: float, material: Material) -> list[Mesh]:
     shaft += [(r * (1 - 0.1 * t), 0.5 + t * (h - 1.1)) for t in np.linspace(0, 1, 6)]
     shaft += [(1.1 * r, h - 0.55), (0.92 * r, h - 0.48), (1.05 * r, h - 0.35), (1.45 * r, h - 0.18)]
     plinth = prism([(1.5 * r, -0.05), (1.5 * r, 0.2), (1.4 * r, 0.25), (0, 0.25)], material)
-    return [plinth, lathe(shaft, material, 16), box((-1.5 * r, h - 0.2, -1.5 * r), (1.5 * r, h, 1.5 * r), material)]
+    return [
+        plinth,
+        lathe(shaft, material, 16),
+        box((-1.5 * r, h - 0.2, -1.5 * r), (1.5 * r, h, 1.5 * r), material),
+    ]

@@ -21,13 +21,13 @@ _SUN = (-0.075, 0.085, -1.0)
 _LAMPLIGHT = np.array([1.0, 0.52, 0.19])
 # Each house's place, turn and storeys, and the storeys in which a lamp burns.
 _HOUSES = (
-    (-8.6, -4, 93, 2, (0,)),
-    (-9.0, -16.5, 86, 1, (0,)),
+    (-9.9, -3.6, 70, 2, (0, 1)),
+    (-8.8, -17.5, 80, 1, (0,)),
     (-10.5, -29, 80, 2, (1,)),
-    (9.4, -6, 266, 2, (0, 1)),
-    (8.2, -18.5, 275, 2, (1,)),
+    (10.4, -4.6, 292, 2, (0, 1)),
+    (8.6, -18.5, 283, 2, (0, 1)),
     (13, -31, 290, 1, ()),
-    (-1, -56, 8, 1, ()),
+    (-1.5, -60, 8, 1, (0,)),
     (-17, -44, 50, 1, ()),
 )
 
@@ -41,16 +41,16 @@ def build() -> Showcase:
     stage.build("meadow", [box((-90, -0.4, -110), (90, -0.03, 40), grass)], tags="terrain")
     _buildings(stage)
     _clutter(stage)
-    for x, z, turn in ((3.6, -1.5, 180), (-3.7, -10.5, 0), (3.0, -23, 180), (-4.2, -34, 0)):
+    for x, z, turn in ((4.3, -2, 180), (-3.7, -9.5, 0), (3.0, -23, 180), (-4.2, -34, 0)):
         _lantern(stage, at(x, 0, z, turn))
     stage.effects += [
-        Fog(density=0.007, height=9, radiance=(0.17, 0.13, 0.17)),
-        Water((0.3, 0, 0.5), size=(5.5, 8), rain=1.2, strength=0.35),
+        Fog(density=0.004, height=9, radiance=(0.13, 0.1, 0.15), colour=(1, 0.6, 0.35)),
+        Water((0.6, 0, 1.5), size=(7, 8), rain=1.2, strength=0.35),
         Water((-0.6, 0, -9), size=(4.5, 9), rain=0.3, strength=0.35, wavelength=0.15),
     ]
-    camera = Camera((-0.6, 1.35, 8), (0.9, 4.6, -20), 50)
+    camera = Camera((-0.6, 1.3, 8), (0.9, 4.4, -20), 48)
     lighting = Lighting(_SUN, 0.5, _dusk())
-    return stage.shown(camera, (0.4, 1.7, 1.5), lighting, frame="metro", exposure=1.0)
+    return stage.shown(camera, (0.4, 1.7, 1.5), lighting, frame="metro", exposure=0.8)
 
 
 def _buildings(stage: Stage) -> None:
@@ -70,11 +70,11 @@ def _buildings(stage: Stage) -> None:
 
 def _clutter(stage: Stage) -> None:
     p, flora = stage.palette, Flora(stage.chance, stage.palette)
-    stage.put(props.cart(p), at(-3.1, 0, -1.5, 200))
-    stage.put(props.barrel(p), at(4.3, 0, 0.2), at(4.6, 0, -0.7), at(-4.3, 0, -12), at(3.7, 0, -14.5))
-    stage.put(props.crate(p), at(4.7, 0, 1.2, 20), at(3.8, 0, -15.5, 50))
+    stage.put(props.cart(p), at(-3.7, 0, -1.2, 140))
+    stage.put(props.barrel(p), at(5.3, 0, -0.3), at(5.4, 0, -1.2), at(-4.3, 0, -12), at(3.7, 0, -14.5))
+    stage.put(props.crate(p), at(5.6, 0, 0.7, 20), at(3.8, 0, -15.5, 50))
     stage.put(props.stall("stall", p.cloths[2], p), at(-3.9, 0, -22.5, 70))
-    stage.put(props.bench(p), at(4.9, 0, -8.8, 266))
+    stage.put(props.bench(p), at(5.3, 0, -6, 292))
     stage.put(props.bunting(p), at(-0.3, 0, -12.2, 4))
     stage.put(props.fountain(p), at(0.5, 0, -33))
     stage.put(flora.roses, at(4.8, 0, -11.7, scale=0.8), at(-4.7, 0, -9.6, scale=0.7), tags="foliage")
@@ -85,10 +85,14 @@ def _clutter(stage: Stage) -> None:
 def _lantern(stage: Stage, place: np.ndarray) -> None:
     """It hangs from an arm, so that nothing stands between its light and the street."""
     p = stage.palette
-    bars = [((0, -0.1, 0), (0, 3.9, 0), 0.13), ((-0.15, 3.7, 0), (1, 3.7, 0), 0.09), ((0, 3.1, 0), (0.6, 3.7, 0), 0.06)]
+    bars = [
+        ((0, -0.1, 0), (0, 3.9, 0), 0.13),
+        ((-0.15, 3.7, 0), (1, 3.7, 0), 0.09),
+        ((0, 3.1, 0), (0.6, 3.7, 0), 0.06),
+    ]
     stage.build("lamp post", [beam(a, b, width, width, p.timber) for a, b, width in bars], place, tags="prop")
     stage.put(props.ceiling_lamp(p), place @ at(0.85, 3.66, scale=1.15), tags="prop lamp")
-    stage.lights.append(Light("point", 7 * _LAMPLIGHT, (place @ (0.85, 2.72, 0, 1))[:3], range=14))
+    stage.lights.append(Light("point", 13 * _LAMPLIGHT, (place @ (0.85, 2.72, 0, 1))[:3], range=14))
 
 
 def _dusk() -> np.ndarray:
@@ -100,7 +104,9 @@ def _dusk() -> np.ndarray:
     sky = (0.035, 0.065, 0.17) + np.exp(-4 * up) * (0.1, 0.08, 0.09)
     sky += np.exp(2.5 * near - 6 * up) * (1.5, 0.42, 0.05) + np.exp(160 * near) * (2.2, 1.1, 0.3)
     # Clouds lie on a plane, so they flatten towards the horizon.
-    plane = 512 * (0.11, 0.2) * way[..., ::2] / (up + 0.16)
-    cover = ndimage.map_coordinates(patterns.noise(512, 5, 1.7), plane.T, order=1, mode="grid-wrap").T[..., None]
+    plane = (56, 102) * way[..., ::2] / (up + 0.16)
+    cover = ndimage.map_coordinates(patterns.noise(512, 5, 1.7), plane.T, order=1, mode="grid-wrap").T[
+        ..., None
+    ]
     cloud = (0.05, 0.05, 0.085) + np.exp(2 * near - 3 * up) * ramp(cover, 1.5, 0) * (1.1, 0.3, 0.13)
     return sky + 0.85 * ramp(cover, -0.1, 0.7) * ramp(up, 0.04, 0.2) * (cloud - sky)
