@@ -114,7 +114,8 @@ def _shell(stage: Stage, wood: Material) -> None:
 def _glazed(width: float, low: float, high: float, columns: int, rows: int, frame: Material) -> list[Mesh]:
     """A frame with panes, across X from 0."""
     blocks: list[Block] = [((0, low, -0.03), (width, high, 0.03), frame)]
-    xs, ys = np.linspace(0.03, width - 0.03, columns + 1), np.linspace(low + 0.03, high - 0.03, rows + 1)
+    xs = np.linspace(0.03, width - 0.03, columns + 1).tolist()
+    ys = np.linspace(low + 0.03, high - 0.03, rows + 1).tolist()
     for i, j in np.ndindex(columns, rows):
         blocks.append(
             ((xs[i] + 0.022, ys[j] + 0.022, -0.03), (xs[i + 1] - 0.022, ys[j + 1] - 0.022, 0.03), None)

@@ -9,7 +9,7 @@ from sandbox.scene.effects import Fog, sparks
 from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
-from sandbox.worlds import houses, props, torch, towers
+from sandbox.worlds import houses, props, torch
 from sandbox.worlds.grid import Grid
 from sandbox.worlds.plants import Flora, cards
 from sandbox.worlds.shapes import at, box, points, unit
@@ -39,11 +39,11 @@ def build() -> Showcase:
         "streak": 0,
     }
     stage.effects += [
-        Fog(density=0.012, height=14, radiance=(0.035, 0.055, 0.08), colour=(1, 0.8, 0.52), anisotropy=0.5),
+        Fog(density=0.016, height=14, radiance=(0.035, 0.055, 0.08), colour=(1, 0.8, 0.52), anisotropy=0.5),
         sparks((2, 4, 0), size=0.025, emission=(2, 1.6, 1), last_emission=(1, 0.8, 0.5), **dust),
     ]
-    camera = Camera((8.6, 1.9, -4.2), (-6, 3.4, 1.6), 54)
-    lighting = Lighting((-1, 0.52, -0.3), 14, Gradient((0.13, 0.24, 0.48), (0.42, 0.5, 0.6), (0.1, 0.1, 0.1)))
+    camera = Camera((8.6, 1.8, -3.9), (-6, 3.7, 1.2), 56)
+    lighting = Lighting((-1, 0.6, 0.11), 14, Gradient((0.13, 0.24, 0.48), (0.42, 0.5, 0.6), (0.1, 0.1, 0.1)))
     return stage.shown(camera, (7.6, 1.9, -1.5), lighting, _infested(stage), frame="plague", exposure=0.2)
 
 
@@ -68,7 +68,7 @@ def _walls(stage: Stage) -> None:
     stage.build("gallery", gallery + tiles, *(side @ at(y=4.6) for side in sides))
 
     portal = stonework.arched(2 * _Z + 8, 5.5, 1.1, [(0, 1.7, 0, 3)], kinds, random)
-    lancets = [(z, 0.85, 0.9, 6.2 - 0.22 * abs(z)) for z in np.arange(-3, 4) * 3.1]
+    lancets = [(z, 0.72, 0.9, 6.2 - 0.22 * abs(z)) for z in np.arange(-3, 4) * 3.1]
     stage.build("west wall", [*portal, box((-0.75, 5.3, -_Z), (0.75, 5.55, _Z), stone)], at(-_X))
     stage.build("windows", stonework.arched(2 * _Z + 8, 8.6, 0.7, lancets, kinds, random), at(-_X, 5.5))
     stage.put(
@@ -78,7 +78,6 @@ def _walls(stage: Stage) -> None:
     )
     stage.build("east wall", carved([((_X, 0, -_Z - 4), (_X + 1, 7, _Z + 4), kinds[0])], 3))
     stage.build("gate", [box((-_X - 0.2, 0, -1.8), (-_X, 4.8, 1.8), p.planks)])
-    stage.put(towers.belfry("belfry", p, random), at(-17, 0, 15.5), tags="building tower")
     for x, z in ((-10.5, 4), (-10, -5.5), (3, -7)):
         stage.put(stonework.rubble(26, 1.2, stone, random), at(x, PAVEMENT, z))
 

@@ -18,6 +18,7 @@ from sandbox.worlds.solids import all_moved
 
 _WALL = -6.0  # the two walls that are in sight stand at this X and this Z
 _MAGE, _ALTAR = (-0.2, 0.0, 2.4), (0.9, 0.0, -2.7)
+_HEART = (_ALTAR[0], 1.9, _ALTAR[2])  # of the crystal that floats over it
 _FIRELIGHT = np.array([1.0, 0.42, 0.11])
 
 
@@ -26,7 +27,7 @@ def build() -> Showcase:
     stone = replace(stage.palette.rock, diffuse=(0.5, 0.49, 0.47), normal_scale=0.5)
     _hall(stage, stone)
     _furniture(stage, stone)
-    for x, z in ((-4.6, -4.4), (-4.7, 3.6), (5.0, -4.4), (5.4, 0.9)):
+    for x, z in ((-4.6, -4.4), (-4.7, 3.6), (5.0, -4.4)):
         _brazier(stage, x, z)
     _mage(stage)
     _altar(stage, stone)
@@ -114,7 +115,7 @@ def _mage(stage: Stage) -> None:
     gem = moved(lathe(ball(0.07, 0, 6), Material("gem", (0, 0, 0), (3, 8, 16)), 8), at(*orb))
     stage.build("mage", [*figure((0.55, 0.05, 0.035), (-0.4, 1.2, 0.45)), staff, gem], place, tags="selected")
     tip = (place @ (*orb, 1))[:3]
-    aim = np.add(_ALTAR, (0, 1.9, 0)) - tip
+    aim = _HEART - tip
     reach = float(np.linalg.norm(aim))
     bolt = {
         "rate": 260,
@@ -127,7 +128,7 @@ def _mage(stage: Stage) -> None:
     }
     stage.lights += [
         Light("point", (1.2, 3.2, 8), tip + 0.2 * aim, range=6),
-        Light("point", (2.6, 2.3, 2), np.add(_MAGE, (1.2, 2.8, 1.2)), range=4),
+        Light("point", (2.6, 2.3, 2), (_MAGE[0] + 1.2, 2.8, _MAGE[2] + 1.2), range=4),
     ]
     stage.effects += [
         GroundEffect(_MAGE, radius=2.0, emission=(0.1, 0.55, 2.2), depth=0.3),
@@ -136,7 +137,7 @@ def _mage(stage: Stage) -> None:
         sparks(
             tip, direction=aim, size=(0.05, 0.035), emission=(0.6, 2.5, 9), last_emission=(1.5, 1, 7), **bolt
         ),
-        _motes(np.add(_MAGE, (0, 0.3, 0)), 1.6, (1, 4, 10), 30),
+        _motes((_MAGE[0], 0.3, _MAGE[2]), 1.6, (1, 4, 10), 30),
     ]
 
 
@@ -155,16 +156,15 @@ def _altar(stage: Stage, stone: Material) -> None:
     glass = Material("crystal", (0.3, 0.1, 0.5), (0.12, 0.015, 0.35))
     shard = prism([(0, -0.6), (0.27, -0.1), (0.2, 0.4), (0, 0.8)], glass, 5)
     around = [at(turn=72 * i) @ at(0, -0.1, 0.7, 0, 20, 0.3) for i in range(5)]
-    heart = np.add(_ALTAR, (0, 1.9, 0))
-    stage.build("crystal", all_moved([shard], at(), *around), at(*heart), tags="prop lamp")
-    stage.lights.append(Light("point", (2.2, 0.5, 5.5), heart + (0.6, 0.2, 0.8), range=6))
+    stage.build("crystal", all_moved([shard], at(), *around), at(*_HEART), tags="prop lamp")
+    stage.lights.append(Light("point", (2.2, 0.5, 5.5), (_HEART[0] + 0.6, 2.1, _HEART[2] + 0.8), range=6))
     stage.effects += [
         GroundEffect(
             _ALTAR, radius=2.5, texture="runes", spin=-14, emission=(0.45, 0.05, 1.1), depth=0.25, pulse=0.7
         ),
-        Glow(heart, size=2.6, emission=(0.15, 0.025, 0.4)),
+        Glow(_HEART, size=2.6, emission=(0.15, 0.025, 0.4)),
         sparks(
-            heart,
+            _HEART,
             spread=180,
             speed=4,
             gravity=(0, -3, 0),

@@ -55,6 +55,6 @@ class Stage:
     def shown(
         self, camera: Camera, end: Point, lighting: Lighting, scene: Scene | None = None, **settings: Any
     ) -> Showcase:
-        """Of what has been put on it, or of a `scene` made from that. Its walk leads from the eye to `end`."""
+        """What is on it, or a `scene` made from that. The walk leads from the camera to `end`."""
         scene = (scene or self.scene()).replaced(cameras=camera, name=self.name, effects=self.effects)
         return Showcase(scene, lighting, settings, freeze(np.array([camera.eye, end], float)))
