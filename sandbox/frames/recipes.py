@@ -3,6 +3,7 @@
 from kernels.core.buffers import Buffer
 from sandbox.frames import passes
 from sandbox.frames.shot import Shot
+from sandbox.policies.presence import All
 
 
 def metro(shot: Shot) -> tuple[Buffer, Buffer]:
@@ -26,7 +27,7 @@ def metro(shot: Shot) -> tuple[Buffer, Buffer]:
     picture = passes.tone_map(shot, smooth, exposure)
     picture = passes.bloom(shot, smooth, passes.lens_flare(shot, surfaces), over=picture, exposure=exposure)
     picture = passes.distort(shot, picture, passes.heat_haze(shot, surfaces, passes.drops(shot)))
-    return light, passes.interface(shot, picture)
+    return light, _interface(shot, picture)
 
 
 def re2(shot: Shot) -> tuple[Buffer, Buffer]:
@@ -78,7 +79,7 @@ def diablo(shot: Shot) -> tuple[Buffer, Buffer]:
     picture = passes.outline(shot, passes.tone_map(shot, light, exposure), surfaces)
     picture = passes.bloom(shot, light, over=picture, exposure=exposure)
     picture = passes.fxaa(shot, passes.distort(shot, picture, passes.heat_haze(shot, surfaces)))
-    return light, passes.interface(shot, picture)
+    return light, _interface(shot, picture)
 
 
 def plague(shot: Shot) -> tuple[Buffer, Buffer]:
@@ -97,4 +98,10 @@ def plague(shot: Shot) -> tuple[Buffer, Buffer]:
     light = passes.god_rays(shot, passes.fog(shot, light, surfaces), surfaces, cascades, maps)
     light = passes.sprites(shot, light, surfaces, cascades=cascades, lamp_shadows=maps, probes=probes)
     glowing = passes.lens_dirt(shot, passes.bloom(shot, light))
-    return light, passes.interface(shot, passes.tone_map(shot, glowing, grading=passes.grading(shot, "warm")))
+    return light, _interface(shot, passes.tone_map(shot, glowing, grading=passes.grading(shot, "warm")))
+
+
+def _interface(shot: Shot, picture: Buffer) -> Buffer:
+    """An animation or a flight has a streamer even with all resident, whose figures would tell nothing."""
+    is_choosy = shot.streamer is not None and not isinstance(shot.streamer.policy, All)
+    return passes.interface(shot, picture, figures=is_choosy)

@@ -39,12 +39,14 @@ def build() -> Showcase:
         "streak": 0,
     }
     stage.effects += [
-        Fog(density=0.016, height=14, radiance=(0.035, 0.055, 0.08), colour=(1, 0.8, 0.52), anisotropy=0.5),
+        Fog(density=0.013, height=14, radiance=(0.035, 0.055, 0.08), colour=(1, 0.74, 0.44), anisotropy=0.5),
         sparks((2, 4, 0), size=0.025, emission=(2, 1.6, 1), last_emission=(1, 0.8, 0.5), **dust),
     ]
     camera = Camera((8.6, 1.8, -3.9), (-6, 3.7, 1.2), 56)
-    lighting = Lighting((-1, 0.6, 0.11), 14, Gradient((0.13, 0.24, 0.48), (0.42, 0.5, 0.6), (0.1, 0.1, 0.1)))
-    return stage.shown(camera, (7.6, 1.9, -1.5), lighting, _infested(stage), frame="plague", exposure=0.2)
+    lighting = Lighting(
+        (-1, 0.6, 0.11), 14, Gradient((0.13, 0.24, 0.48), (0.36, 0.46, 0.62), (0.1, 0.1, 0.1))
+    )
+    return stage.shown(camera, (7.6, 1.9, -1.5), lighting, _infested(stage), frame="plague", exposure=-0.2)
 
 
 def _walls(stage: Stage) -> None:

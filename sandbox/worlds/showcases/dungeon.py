@@ -34,7 +34,7 @@ def build() -> Showcase:
     stage.effects.append(Fog(density=0.12, height=0.5, radiance=(0.004, 0.012, 0.02)))
     camera = Camera((8.8, 11.6, 8.6), (-0.4, 0.5, -0.6), 31)
     lighting = Lighting((-0.45, 1, 0.75), 0.3, (0.008, 0.02, 0.04))
-    return stage.shown(camera, (5, 11.2, 10.6), lighting, frame="diablo", exposure=0.3)
+    return stage.shown(camera, (5, 11.2, 10.6), lighting, frame="diablo", exposure=0.4, bounces=1)
 
 
 def _hall(stage: Stage, stone: Material) -> None:
