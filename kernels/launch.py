@@ -66,7 +66,7 @@ class _Kernel:
         self.kinds = [parameter.annotation for parameter in parameters.values()]
         function.__annotations__ = dict.fromkeys(parameters, Static)
         self.body = taichi_func(function)
-        self.variants: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        self.variants: dict[tuple[Any, ...], tuple[Any, Any, Any]] = {}
         # A launch has to be quick, so the walk through the bundles is written out once, as one expression.
         leaves = [
             leaf for name, kind in zip(parameters, self.kinds, strict=True) for leaf in _leaves(kind, name)
@@ -75,16 +75,15 @@ class _Kernel:
         self._flatten = eval(f"lambda {', '.join(parameters)}: [{', '.join(path for _, path in leaves)}]")
         keyed = [path + ".kind" * (kind is Array) for kind, path in leaves if kind is Array or kind is Static]
         self._key = eval(f"lambda {', '.join(parameters)}: ({''.join(f'{path}, ' for path in keyed)})")
-        passed = [(place, kind) for place, kind in enumerate(self._leaf_kinds) if kind is not Static]
-        self._slots = [((slot,), place, kind) for slot, (place, kind) in enumerate(passed)]
+        self._names, self._paths = list(parameters), [path for _, path in leaves]
 
     def __call__(self, *arguments: Any) -> None:
         values, key = self._flatten(*arguments), self._key(*arguments)
         if key not in self.variants:
             self.variants[key] = self._compile(list(zip(self._leaf_kinds, values, strict=True)))
-        source, compiled = self.variants[key]
+        source, compiled, slots = self.variants[key]
         context = source.make_launch_context()
-        for slot, place, kind in self._slots:
+        for slot, place, kind in slots:
             value = values[place]
             if kind is int:
                 context.set_arg_int(slot, int(value))
@@ -96,7 +95,7 @@ class _Kernel:
                 )
         ti.lang.impl.get_runtime().prog.launch_kernel(compiled, context)
 
-    def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any]:
+    def _compile(self, leaves: list[tuple[Any, Any]]) -> tuple[Any, Any, Any]:
         for listener in compile_listeners:
             listener(self.name)
         passed = [leaf for leaf in leaves if leaf[0] is not Static]
@@ -104,12 +103,19 @@ class _Kernel:
         widths = [value.kind[2] if kind is Array else None for kind, value in passed]
         leaves = [(kind, value if kind is Static else None) for kind, value in leaves]
 
+        used = set(self._names)
+
         def call_body(*values: Any) -> None:
             dynamic = (
                 Planes(value, width) if width else value for value, width in zip(values, widths, strict=True)
             )
             flat = (value if kind is Static else next(dynamic) for kind, value in leaves)
-            self.body(*[_rebuild(kind, flat) for kind in self.kinds])
+            self.body(
+                *[
+                    _rebuild(kind, flat, name, used)
+                    for kind, name in zip(self.kinds, self._names, strict=True)
+                ]
+            )
 
         # Taichi takes neither bundles nor *args, and reads kernels as text: write it a flat entry point.
         names = ", ".join(f"a{slot}" for slot in range(len(passed)))
@@ -134,11 +140,15 @@ class _Kernel:
                 warnings.filterwarnings("ignore", ".*Calling non-taichi function")
                 key = primal.ensure_compiled(*[_sample(kind, value) for kind, value in passed])
             source = primal.compiled_kernels[key]
-            return source, program.compile_kernel(config, program.get_device_caps(), source)
+            compiled = program.compile_kernel(config, program.get_device_caps(), source)
         finally:
             config.real_matrix_scalarize = config.cfg_optimization = True
             if collects:
                 gc.enable()
+        # Most of a launch's time goes to its arguments, and a kernel reads few of a bundle's members.
+        places = [(place, kind) for place, kind in enumerate(self._leaf_kinds) if kind is not Static]
+        slots = [((slot,), place, kind) for slot, (place, kind) in enumerate(places)]
+        return source, compiled, [slot for slot in slots if self._paths[slot[1]].partition("[")[0] in used]
 
 
 _SCALARS = {int: ti.i32, float: ti.f32}
@@ -162,13 +172,17 @@ def _leaves(kind: Any, path: str) -> list[tuple[Any, str]]:
     return [leaf for name, member in _members(kind) for leaf in _leaves(member, f"{path}.{name}")]
 
 
-def _rebuild(kind: Any, flat: Iterator[Any]) -> Any:
+def _rebuild(kind: Any, flat: Iterator[Any], path: str, used: set[str]) -> Any:
+    """A parameter as the kernel sees it. A bundle adds to `used` the path of each member that is read."""
     if kind is Vec3:
         return ti.lang.impl.expr_init(ti.Vector([next(flat) for _ in range(3)]))
-    if dataclasses.is_dataclass(kind):
-        bundle = cast(Any, kind)(
-            **{name: _rebuild(member, flat) for name, member in _members(cast(Any, kind))}
-        )
-        bundle._data_oriented = True  # so that assignment names it, and does not try to copy it
-        return bundle
-    return next(flat)
+    if not dataclasses.is_dataclass(kind):
+        return next(flat)
+    members = {name: _rebuild(member, flat, f"{path}.{name}", used) for name, member in _members(kind)}
+
+    def fetch(bundle: Any, name: str) -> Any:
+        used.update(f"{path}.{member}" for member in (members if name == "__dict__" else [name]))
+        return object.__getattribute__(bundle, name)
+
+    # `_data_oriented` makes assignment name it, and not try to copy it.
+    return type("Bundle", (cast(Any, kind),), {"__getattribute__": fetch, "_data_oriented": True})(**members)

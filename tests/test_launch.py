@@ -177,3 +177,32 @@ def test_a_second_scene_size_or_policy_compiles_nothing_again():
     finally:
         launch.compile_listeners.remove(listen)
     assert again == []
+
+
+@dataclass
+class Inner:
+    scale: float
+    idle: Array
+
+
+@dataclass
+class Outer:
+    idle: int
+    inner: Inner
+    shift: Vec3
+    values: Array
+
+
+@kernel
+def _use_some(outer: Outer) -> None:
+    for i in range(2):
+        outer.values[i] = outer.inner.scale * i + outer.shift[2]
+
+
+def test_a_launch_passes_only_the_members_that_its_kernel_reads():
+    values = Array(2)
+    for scale in (3, 5):
+        _use_some(Outer(7, Inner(scale, Array(1)), (0, 0, 10), values))
+        assert values.read().tolist() == [10, 10 + scale]
+    ((_, _, slots),) = _use_some.variants.values()
+    assert len(slots) == 5

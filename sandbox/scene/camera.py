@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,8 +38,13 @@ class Camera:
         """Unit right, up and forward vectors, as the rows of a matrix."""
         forward = np.subtract(self.target, self.eye, dtype=np.float64)
         forward /= math.hypot(*forward)
-        right = np.cross(forward, np.divide(self.up, math.hypot(*self.up)))
+        right = _cross(forward, np.divide(self.up, math.hypot(*self.up)))
         if np.linalg.norm(right) < 1e-9:  # straight down or up: -Z is the top of the picture, as on a map
-            right = np.cross(forward, (0.0, 0.0, -1.0) if abs(forward[2]) < 0.9 else (0.0, 1.0, 0.0))
+            right = _cross(forward, (0.0, 0.0, -1.0) if abs(forward[2]) < 0.9 else (0.0, 1.0, 0.0))
         right /= np.linalg.norm(right)
-        return np.array([right, np.cross(right, forward), forward])
+        return np.array([right, _cross(right, forward), forward])
+
+
+def _cross(a: Any, b: Any) -> np.ndarray:
+    """NumPy's own takes ten times as long, and every frame calls it."""
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
