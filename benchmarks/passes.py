@@ -1,28 +1,25 @@
-"""`python -m benchmarks.passes`: each recipe's frame, and each of its passes, along a short walk."""
+"""`python -m benchmarks.passes`: each showcase's frame, and each of its recipe's passes, on a short walk."""
 
 import argparse
-import os
 import time
-from pathlib import Path
+from itertools import count
 
 import numpy as np
 
 import sandbox
-from benchmarks.workloads import load_view
 from kernels import runtime
-from sandbox.frames.names import GAMES
 from sandbox.inspector.capturing.recorder import Recorder
+from sandbox.worlds.showcases import NAMES, showcase
 
 _STEP = 1.4 / 60  # metres a frame
 
 
-def time_recipe(scene, camera, frame, size, frames):
+def time_frame(scene, frame, size, frames):
     """Median seconds: of a whole frame to a NumPy image, and of each pass, waited for."""
-    renderer, recorder = sandbox.Renderer(scene, frame=frame, size=size, spp=1, bounces=1), Recorder()
-    ahead, wholes = _STEP * camera.axes()[2], []
-    walk = (
-        sandbox.Camera(camera.eye + n * ahead, camera.target + n * ahead, camera.fov) for n in range(9999)
-    )
+    renderer = sandbox.Renderer(scene, scene.lighting, frame=frame, size=size, spp=1, bounces=1)
+    first, recorder, wholes = scene.cameras[0], Recorder(), []
+    ahead = _STEP * first.axes()[2]
+    walk = (sandbox.Camera(first.eye + n * ahead, first.target + n * ahead, first.fov) for n in count())
     for _ in range(3 + frames):
         began = time.perf_counter()
         renderer.render(next(walk))
@@ -36,17 +33,14 @@ def time_recipe(scene, camera, frame, size, frames):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scene", nargs="?", default="courtyard", help="a benchmark's, or showcases")
-    parser.add_argument("--frames", nargs="+", default=GAMES, metavar="NAME")
+    parser.add_argument("names", nargs="*", default=NAMES, help=", ".join(NAMES))
     options, device = parser.parse_args(), runtime.start()
     size, frames = device.pick(cpu=((480, 270), 5), gpu=((1920, 1080), 30))
-    view = load_view(Path(os.environ.get("SANDBOX_ASSETS", "")), options.scene, made_plain=False)
-    unit = 1e-3 if device.gpu else time_recipe(*view, "hybrid", size, frames)[0] / 100
-    print(
-        f"On {device}, at {size[0]} x {size[1]}, in {'ms' if device.gpu else '% of a 1 spp hybrid frame'}\n"
-    )
-    print("| recipe | frame | passes |\n| --- | --- | --- |")
-    for frame in options.frames:
-        whole, calls = time_recipe(*view, frame, size, frames)
+    print(f"On {device}, at {size[0]} x {size[1]}, in {'ms' if device.gpu else '% of a hybrid frame'}\n")
+    print("| showcase | recipe | frame | passes |\n| --- | --- | --- | --- |")
+    for name in options.names:
+        scene = showcase(name)
+        unit = 1e-3 if device.gpu else time_frame(scene, "hybrid", size, frames)[0] / 100
+        whole, calls = time_frame(scene, scene.settings["frame"], size, frames)
         cells = ", ".join(f"{name} {seconds / unit:.2f}" for name, seconds in calls if seconds > 0.03 * unit)
-        print(f"| `{frame}` | {whole / unit:.1f} | {cells} |", flush=True)
+        print(f"| {name} | `{scene.settings['frame']}` | {whole / unit:.1f} | {cells} |", flush=True)
