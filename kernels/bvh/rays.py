@@ -39,7 +39,7 @@ class Rays:
     # A ray may pass through one shape up to a distance: the instance or BAKED, its first triangle, the end
     # of its triangles, and the distance's bits.
     has_skips: int = False
-    skips: Array = field(default_factory=lambda: Array(0, np.int32, 4))
+    skips: Array = field(default_factory=lambda: Array.in_planes(0, np.int32, width=4))
     taken: Array = field(default_factory=lambda: Array(1, np.int32))  # how many a GPU's threads have begun
     # If true, which of a ray's blockers is found may depend on the rays before it. That is quicker.
     any_blocker: int = True
