@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from sandbox.scene.camera import Camera
-from sandbox.scene.effects import Decal, Fog, Water, smoke, sparks
+from sandbox.scene.effects import Decal, Fog, Water, smoke
 from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
 from sandbox.worlds import patterns, props
-from sandbox.worlds.shapes import at, box, facets, lathe, tube
+from sandbox.worlds.shapes import at, box, facets, lathe, points, sheet, tube
 from sandbox.worlds.showcases.stage import Showcase, Stage
 from sandbox.worlds.solids import Block, all_moved, carved
 
@@ -29,8 +29,8 @@ def build() -> Showcase:
     _shell(stage, wood)
     _joinery(stage, wood)
     _fittings(stage)
-    _torch(stage, at(0.82, 0.83, -1.42, 220, -12))
-    stage.put(props.table(p), at(1.12, 0, -0.75, 90))
+    _torch(stage, at(0.9, 0.83, -1.3, 214, -9))
+    _desk(stage, wood)
     stage.put(props.chair(p), at(-0.75, 0.24, -4.3, 60, -82))
     stage.put(
         props.crate(p), at(1.15, 0, -6.0, 12), at(1.2, 0.68, -6.05, -10, scale=0.75), at(-1.1, 0, -12.6, 30)
@@ -43,16 +43,17 @@ def build() -> Showcase:
     stage.effects += [
         Fog(density=0.035, radiance=(0.004, 0.006, 0.008), anisotropy=0.3),
         Water(
-            (0, 0, -4.5),
-            size=(3.2, 11),
+            (0, 0, -4),
+            size=(3.8, 13),
             depth=0.02,
-            texture="patches",
+            texture="puddle",
             rain=0,
-            drips=((-0.2, 2.2), (0.4, 0.3)),
-            strength=0.5,
+            drips=((-0.35, 1.9), (0.3, 0.9)),
+            strength=0.8,
+            colour=0.6,
         ),
         smoke(
-            (-0.6, 0.1, -4.2),
+            (-0.35, 0.1, -3.7),
             rate=14,
             life=7,
             radius=0.3,
@@ -61,23 +62,13 @@ def build() -> Showcase:
             size=(0.5, 1.5),
             opacity=0.2,
         ),
-        sparks(
-            (0.55, 2.45, -6.3),
-            direction=(0, -1, 0),
-            speed=1.2,
-            spread=70,
-            rate=22,
-            floor=2.45,
-            size=0.008,
-            emission=(25, 12, 3),
-        ),
         Decal((-_HALF, 1.5, -3.9), (1, 0, 0), size=1.3, texture="cracks", colour=0.02),
-        Decal((_HALF, 1.7, -3.0), (-1, 0, 0), size=1.8, texture="scorch", colour=0.02, opacity=0.8),
+        Decal((_HALF, 2.1, -0.9), (-1, 0, 0), size=1.8, texture="scorch", colour=0.02, opacity=0.8),
         Decal((0.3, 0, -3.4), size=1.1, roughness=0.2),
     ]
     camera = Camera((0.15, 1.35, 1.2), (-0.15, 1.2, -8), 52)
     lighting = Lighting(sun_irradiance=0, sky=(0.03, 0.06, 0.12))
-    return stage.shown(camera, (0, 1.5, -2.5), lighting, frame="re2", exposure=1.6)
+    return stage.shown(camera, (0, 1.5, -2.5), lighting, frame="re2", exposure=2.0, bounces=2)
 
 
 def _shell(stage: Stage, wood: Material) -> None:
@@ -130,8 +121,8 @@ def _joinery(stage: Stage, wood: Material) -> None:
         "window", _glazed(1.3, 1.15, 2.8, 2, 3, wood), *(at(-x - 0.12, 0, z + 0.65, 90) for z in _WINDOWS)
     )
     for z in _WINDOWS:  # moonlight, as a game would fake it
-        moon = {"direction": (1, -0.72, 0.1), "outer_angle": 20, "inner_angle": 15, "range": 16}
-        stage.lights.append(Light("spot", (60, 105, 180), (-x - 4, 4.9, z - 0.4), **moon))  # type: ignore[arg-type]
+        moon = {"direction": (1, -0.72, 0.1), "outer_angle": 15, "inner_angle": 12, "range": 16}
+        stage.lights.append(Light("spot", (60, 105, 180), (-x - 4, 4.8, z - 0.4), **moon))  # type: ignore[arg-type]
     leaf = [*_glazed(0.8, 0.5, 2.3, 1, 2, wood), box((0, 0.01, -0.03), (0.8, 0.5, 0.03), wood)]
     stage.build(
         "glass door",
@@ -155,11 +146,50 @@ def _fittings(stage: Stage) -> None:
     )
     stage.build("pipes", [*pipes, cable], tags="prop")
     shade = lathe([(0.24, -0.62), (0.2, -0.53), (0.05, -0.45), (0.012, -0.4), (0.012, 0)], p.copper)
-    stage.build("lamp", [shade], *(at(0, _HIGH, z) for z in (-1.8, -5.6, -11)), tags="prop")
+    stage.build("lamp", [shade], *(at(0, _HIGH, z) for z in (-2.6, -5.6, -11)), tags="prop")
     sign = box((-0.25, 2.45, _FAR), (0.25, 2.65, _FAR + 0.08), Material("sign", (0, 0, 0), (9, 0.35, 0.15)))
     stage.build("sign", [sign], tags="prop lamp")
     stage.lights.append(Light("point", (3, 0.15, 0.06), (0, 2.4, _FAR + 0.9), range=8))
-    stage.lights.append(Light("point", (0.25, 0.12, 0.04), (0.5, 2.3, -6.2), range=5))
+    stage.lights.append(Light("point", (0.5, 0.75, 0.6), (0, 2.4, -9.2), range=5))
+
+
+def _desk(stage: Stage, wood: Material) -> None:
+    """With bottles on it, and a picture on the wall above."""
+    blocks: list[Block] = [
+        ((-0.36, 0.73, -0.75), (0.36, 0.78, 0.75), wood),
+        ((-0.3, 0.6, -0.69), (0.3, 0.73, 0.69), wood),
+    ]
+    blocks += [
+        ((x - 0.03, 0, z - 0.03), (x + 0.03, 0.6, z + 0.03), wood)
+        for x in (-0.27, 0.27)
+        for z in (-0.66, 0.66)
+    ]
+    stage.build("desk", carved(blocks), at(1.12, 0, -1.1), tags="prop")
+    outline = [
+        (0, 0.002),
+        (0.05, 0.002),
+        (0.054, 0.02),
+        (0.054, 0.17),
+        (0.04, 0.21),
+        (0.018, 0.25),
+        (0.018, 0.33),
+    ]
+    for i, (tint, place) in enumerate(
+        (((0.3, 0.8, 0.4), at(1.17, 0.78, -1.25)), ((0.9, 0.55, 0.2), at(1.3, 0.78, -1.1, scale=0.8)))
+    ):
+        stage.build(f"bottle {i + 1}", [lathe(outline, replace(_GLASS, diffuse=tint))], place, tags="prop")
+    brass = Material("brass", (0.6, 0.4, 0.14), specular=_GLOSS, roughness=0.4, metallic=0.6)
+    hills = np.linspace(1.5, -1.5, 128)[:, None] > 0.35 * patterns.noise(128, 3, 2.2)[0]
+    view = (
+        np.where(hills[..., None], (190, 170, 125), (60, 70, 45))
+        + 12 * patterns.noise(128, 4, 1.5)[..., None]
+    )
+    canvas = Material("canvas", diffuse_texture=patterns.texture("landscape", view))
+    frame = carved(
+        [((-0.45, -0.35, 0), (0.45, 0.35, 0.05), brass), ((-0.39, -0.29, 0.01), (0.39, 0.29, 0.05), None)]
+    )
+    picture = sheet(points([-0.39, 0.39], [[-0.29], [0.29]], 0.02), canvas)
+    stage.build("picture", [*frame, picture], at(_HALF, 1.85, -2.3, 270), tags="prop")
 
 
 def _torch(stage: Stage, place: np.ndarray) -> None:
@@ -172,5 +202,5 @@ def _torch(stage: Stage, place: np.ndarray) -> None:
     beam = Light("spot", (50, 40, 27), (0, 0, 0.04), (0, 0, 1), range=20, inner_angle=7, outer_angle=19)
     stage.lights += [
         beam.placed(place),
-        Light("point", (0.12, 0.09, 0.06), (0.1, 0.3, 0.1), range=3).placed(place),
+        Light("point", (0.2, 0.15, 0.1), (0.1, 0.35, 0.1), range=3).placed(place),
     ]

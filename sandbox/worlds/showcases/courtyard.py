@@ -7,12 +7,13 @@ import numpy as np
 from sandbox.scene.camera import Camera
 from sandbox.scene.effects import Fog, sparks
 from sandbox.scene.lighting import Gradient, Lighting
+from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
 from sandbox.worlds import houses, props, torch
 from sandbox.worlds.grid import Grid
 from sandbox.worlds.plants import Flora, cards
-from sandbox.worlds.shapes import at, box, points, unit
+from sandbox.worlds.shapes import at, box, points, sheet, unit
 from sandbox.worlds.showcases import stonework
 from sandbox.worlds.showcases.figures import figure
 from sandbox.worlds.showcases.stage import Showcase, Stage
@@ -42,9 +43,9 @@ def build() -> Showcase:
         Fog(density=0.013, height=14, radiance=(0.035, 0.055, 0.08), colour=(1, 0.74, 0.44), anisotropy=0.5),
         sparks((2, 4, 0), size=0.025, emission=(2, 1.6, 1), last_emission=(1, 0.8, 0.5), **dust),
     ]
-    camera = Camera((8.6, 1.8, -3.9), (-6, 3.7, 1.2), 56)
+    camera = Camera((8.6, 1.7, -3.9), (-6, 3.1, 1.2), 58)
     lighting = Lighting(
-        (-1, 0.6, 0.11), 14, Gradient((0.13, 0.24, 0.48), (0.36, 0.46, 0.62), (0.1, 0.1, 0.1))
+        (-1, 0.6, 0.11), 12, Gradient((0.17, 0.29, 0.55), (0.36, 0.46, 0.62), (0.1, 0.1, 0.1))
     )
     return stage.shown(camera, (7.6, 1.9, -1.5), lighting, _infested(stage), frame="plague", exposure=-0.2)
 
@@ -52,6 +53,7 @@ def build() -> Showcase:
 def _walls(stage: Stage) -> None:
     p, random = stage.palette, stage.random
     stone = replace(p.rock, diffuse=(0.56, 0.5, 0.41), normal_scale=0.4)
+    smooth = replace(stone, normal_texture=None)  # where the sun grazes, relief would sparkle
     kinds = replace(p.masonry, diffuse=(0.5, 0.45, 0.37)), stone
     paving = replace(p.paving, diffuse=(0.6, 0.6, 0.6))
     stage.build("paving", carved([((-30, -0.3, -22), (22, PAVEMENT, 22), paving)], 4.5), tags="terrain")
@@ -62,7 +64,7 @@ def _walls(stage: Stage) -> None:
     gallery = stonework.arched(2 * _X, 3.8, 0.6, upper, kinds, random)
     piers = all_moved(stonework.column(4.4, 0.2, stone), *(at(0.5, 0, z) for z in np.arange(-3, 4) * 3.2))
     behind = carved(
-        [((-3.6, 0, -_X), (-3, 4.6, _X), kinds[0]), ((-3.6, 4.4, -_X), (0.8, 4.65, _X), stone)], 3
+        [((-3.6, 0, -_X), (-3, 4.6, _X), kinds[0]), ((-3.6, 4.4, -_X), (0.8, 4.65, _X), smooth)], 3
     )
     sides = at(z=-_Z, turn=270), at(z=_Z, turn=90)
     stage.build("cloister", arcade + piers + behind, *sides)
@@ -89,8 +91,9 @@ def _clutter(stage: Stage) -> None:
     stage.put(props.cart(p), at(-1.5, y, -6.2, 70))
     stage.put(props.barrel(p), at(5.5, y, -7), at(6.3, y, -7.2), at(-5.5, y, 7), at(1.6, y, 7))
     stage.put(props.crate(p), at(4.6, y, -7.1, 15), at(0.7, y, 7, 30))
-    stage.put(props.planter(p), at(-6.5, y, 5.4))
-    stage.put(flora.maple[0], at(-6.5, y + 0.3, 5.4, scale=0.65), tags="foliage tree")
+    stage.put(_banner(p.cloths[2]), *(at(x, 4.5, _Z - 0.82) for x in (-3.2, 0, 3.2)), at(0, 4.5, 0.82 - _Z))
+    stage.put(props.planter(p), at(-8, y, 6))
+    stage.put(flora.maple[0], at(-8, y + 0.3, 6, scale=0.55), tags="foliage tree")
     for place in (
         at(-_X + 0.6, 5.6, -5, 90),
         at(-_X + 0.6, 5.6, 3.4, 90),
@@ -98,6 +101,13 @@ def _clutter(stage: Stage) -> None:
         at(3.2, 4.7, 0.85 - _Z),
     ):
         stage.put(_ivy(stage, flora), place, tags="foliage")
+
+
+def _banner(cloth: Material) -> Mesh:
+    """It hangs from the origin, across X, and ends in a swallow's tail."""
+    x, down = np.meshgrid(np.linspace(-0.45, 0.45, 13), np.linspace(1, 0, 9))
+    folds = 0.05 * down * np.sin(13 * x + 3 * down)
+    return sheet(points(x, -down * (2.6 + np.abs(x)), folds), cloth)
 
 
 def _ivy(stage: Stage, flora: Flora) -> Mesh:

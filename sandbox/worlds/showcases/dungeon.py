@@ -31,9 +31,13 @@ def build() -> Showcase:
         _brazier(stage, x, z)
     _mage(stage)
     _altar(stage, stone)
+    cultist = figure((0.09, 0.13, 0.12), (-0.3, 1.3, 0.45))
+    stage.build(
+        "cultist", cultist, at(3.1, 0, -0.5, 290, scale=1.15), at(-2.3, 0, -2.6, 30, scale=1.15), tags="prop"
+    )
     stage.effects.append(Fog(density=0.12, height=0.5, radiance=(0.004, 0.012, 0.02)))
     camera = Camera((8.8, 11.6, 8.6), (-0.4, 0.5, -0.6), 31)
-    lighting = Lighting((-0.45, 1, 0.75), 0.3, (0.008, 0.02, 0.04))
+    lighting = Lighting((-0.75, 1, 0.6), 0.42, (0.008, 0.02, 0.04))
     return stage.shown(camera, (5, 11.2, 10.6), lighting, frame="diablo", exposure=0.4, bounces=1)
 
 
@@ -59,18 +63,18 @@ def _hall(stage: Stage, stone: Material) -> None:
 
 def _furniture(stage: Stage, stone: Material) -> None:
     p, random = stage.palette, stage.random
-    for x, z in ((-4.6, 1.6), (3.6, -3.9), (2.6, 4.6), (-1.6, -4.2)):
+    for x, z in ((-4.6, 1.6), (3.6, -3.9), (2.3, 4.0), (-1.6, -4.2)):
         stage.put(stonework.rubble(22, 0.9, stone, random), at(x, 0, z))
     sizes = [(1.25, 0.2, 2.4), (1, 0.6, 2.15), (1.15, 0.18, 2.3), (0.5, 0.12, 1.6)]
     tomb = stonework.stones(
         [at(y=0.1), at(y=0.5), at(0.1, 0.88, 0, 7), at(0.1, 1, 0, 7)], sizes, stone, random
     )
-    stage.put(tomb, at(-3.2, 0, 5.4, 90), at(4.9, 0, -1.6))
+    stage.put(tomb, at(-3.2, 0, 5.4, 90), at(5.3, 0, -1.6))
     stage.put(props.barrel(p), at(-3.3, 0, -5), at(-5, 0, -3.3), at(6.2, 0, -5))
     stage.put(props.crate(p), at(-5, 0, 4.7, 20), at(3.7, 0, -5, 35))
     stage.effects += [
         Decal((-2.4, 0, -0.8), size=2.2, colour=(0.2, 0.012, 0.01)),
-        Decal((2.6, 0, 0.2), size=2.4, texture="cracks", colour=0.01),
+        Decal((2.9, 0, 2.0), size=2.4, texture="cracks", colour=0.01),
         Decal((-2.8, 0, 1.8), size=2, texture="scorch", colour=0.01),
     ]
 
@@ -152,8 +156,10 @@ def _altar(stage: Stage, stone: Material) -> None:
         (0.55, 0.95),
         (0, 0.95),
     ]
-    stage.build("altar", [prism(steps, stone, 8, 2.2)], at(*_ALTAR), tags="prop")
-    glass = Material("crystal", (0.3, 0.1, 0.5), (0.12, 0.015, 0.35))
+    stage.build(
+        "altar", [prism(steps, replace(stone, diffuse=(0.13, 0.12, 0.15)), 8, 2.2)], at(*_ALTAR), tags="prop"
+    )
+    glass = Material("crystal", (0.5, 0.45, 0.7), (0.05, 0.006, 0.16))
     shard = prism([(0, -0.6), (0.27, -0.1), (0.2, 0.4), (0, 0.8)], glass, 5)
     around = [at(turn=72 * i) @ at(0, -0.1, 0.7, 0, 20, 0.3) for i in range(5)]
     stage.build("crystal", all_moved([shard], at(), *around), at(*_HEART), tags="prop lamp")

@@ -45,7 +45,7 @@ def build() -> Showcase:
         _lantern(stage, at(x, 0, z, turn))
     stage.effects += [
         Fog(density=0.004, height=9, radiance=(0.13, 0.1, 0.15), colour=(1, 0.6, 0.35)),
-        Water((0.6, 0, 1.5), size=(7, 8), rain=1.2, strength=0.35),
+        Water((0.6, 0, 1.5), size=(7, 8), rain=1.5, strength=0.8, wavelength=0.12),
         Water((-0.6, 0, -9), size=(4.5, 9), rain=0.3, strength=0.35, wavelength=0.15),
     ]
     camera = Camera((-0.6, 1.3, 8), (0.9, 4.4, -20), 48)
