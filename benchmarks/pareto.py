@@ -32,6 +32,7 @@ _CITY_RULES = [
     *(f"tiles:{radius},size=32" for radius in (30, 60, 110)),
     *(f"solid_angle:{degrees}" for degrees in (60, 40, 25)),
     *(f"radius:{r} & solid_angle:{d}" for r, d in ((80, 25), (110, 20), (150, 15), (200, 20), (300, 10))),
+    *(f"(radius:{r} | solid_angle:{d})" for r, d in ((45, 40), (60, 30), (110, 18))),
 ]
 _WORLD_RULES = [
     *(f"radius:{radius}" for radius in (60, 120, 200, 320, 500)),
