@@ -22,7 +22,7 @@ def stride(
 ) -> Stride:
     """What leaves fades out at once. A shape's other changes wait for the room that this makes, if need be.
 
-    One that has waited, and still has no room for both its levels, changes without a fade.
+    One that has waited, and can never have room for both its levels, changes without a fade.
     """
     held, shapes, count = market.held, market.shapes, len(market.trees)
     leaves, changes = (chosen == ABSENT) & (held != ABSENT), (chosen != ABSENT) & (chosen != held)
@@ -46,12 +46,14 @@ def stride(
     sudden = bought - sold + by_shape(rows, is_new * market.links[rows])
     steps = market.quality[shapes[rows], chosen[rows]] - ~is_new * market.quality[shapes[rows], held[rows]]
     urgency = by_shape(rows, market.worth[rows] * np.abs(steps)) / np.maximum(faded, 1)
-    is_overdue, changed = by_shape(rows, has_waited[rows]) > 0, np.unique(shapes[rows])
+    # Once all else is done, the room is what the choice leaves. A fade that fits in that can wait for it.
+    is_stuck = (by_shape(rows, has_waited[rows]) > 0) & (faded - sudden > budget - market.cost(chosen))
+    changed = np.unique(shapes[rows])
     fades, pops = np.zeros(count, bool), np.zeros(count, bool)
     for shape in changed[np.argsort(-urgency[changed], kind="stable")]:
         if faded[shape] <= room:
             fades[shape], room = True, room - faded[shape]
-        elif is_overdue[shape] and sudden[shape] <= room:
+        elif is_stuck[shape] and sudden[shape] <= room:
             pops[shape], room = True, room - sudden[shape]
     waits = changes & ~(fades | pops)[shapes]
     return Stride(np.where(waits, held, chosen), (leaves | changes) & ~waits & ~pops[shapes], waits)
