@@ -54,6 +54,6 @@ for name in names:
     rows = rows[24:]
     frame = np.median([row["gbuffer"] + row["light"] + row["denoise"] for row in rows if "light" in row])
     parts = [*np.mean(timed.seconds[-len(rows) :], axis=0), np.mean([r["plan"] + r["build"] for r in rows])]
-    cells = [f"{part / frame:.1%}" + f" ({part * 1e3:.2f} ms)" * device.gpu for part in parts]
+    cells = [f"{part / frame:.2%}" + f" ({part * 1e3:.2f} ms)" * device.gpu for part in parts]
     cells += [f"{frame * 1e3:.1f} ms"] * device.gpu
     print(f"| {TITLES[name]} | `feedback:{timed.policy.mb:g}` |", " | ".join(cells), "|", flush=True)

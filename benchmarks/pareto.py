@@ -166,23 +166,22 @@ def at_equal_error(table: pd.DataFrame) -> list[list[str]]:
 
 def plot(tables: list[pd.DataFrame]) -> Figure:
     with styled():
-        figure = new_figure(3.1 * len(tables), 4.6)
-        panels = figure.subplots(2, len(tables), sharex="col", squeeze=False, height_ratios=(2, 1))
-        for table, column in zip(tables, panels.T, strict=True):
-            for axes, y in zip(column, ("error", "flicker"), strict=True):
+        figure = new_figure(3.1 * len(tables), 5.0)
+        panels = figure.subplots(2, len(tables), squeeze=False, height_ratios=(2, 1))
+        for shares, column in zip(tables, panels.T, strict=True):
+            table = shares.assign(error=100 * shares["error"], flicker=100 * shares["flicker"])
+            for axes, x, y in zip(column, ("mb", "error"), ("error", "flicker"), strict=True):
                 others = table[table["kind"] == "baseline"]
-                axes.plot(
-                    others["mb"], 100 * others[y], ".", color="#aaaaaa", label="radius, tiles, angle, LOD"
-                )
+                axes.plot(others[x], others[y], ".", color="#aaaaaa", label="radius, tiles, angle, LOD")
                 for rows, style, colour, label in (
                     (envelope(table), "s-", "#222222", "the best of those"),
                     (table[table["kind"] == "feedback"], "o-", "#d55e00", "feedback"),
                     (table[table["kind"] == "oracle"], "D--", "#0072b2", "oracle (knows everything)"),
                 ):
-                    axes.plot(rows["mb"], 100 * rows[y], style, color=colour, label=label, markersize=4)
-            column[0].set(title=TITLES[table["scene"].iloc[0]], xscale="log", yscale="log")
-            column[1].set(xlabel="mean MB", ylim=(0, None))
-            for axis in (column[0].xaxis, column[0].yaxis):
+                    axes.plot(rows[x], rows[y], style, color=colour, label=label, markersize=4)
+            column[0].set(title=TITLES[table["scene"].iloc[0]], xlabel="mean MB", xscale="log", yscale="log")
+            column[1].set(xlabel="GI error, %", xscale="log", ylim=(0, None))
+            for axis in (column[0].xaxis, column[0].yaxis, column[1].xaxis):
                 axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
                 axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
                 axis.set_minor_locator(ticker.NullLocator())
