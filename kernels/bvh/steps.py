@@ -55,12 +55,12 @@ def new_ray(query: Query, real: Callable[[], Wide], whole: Callable[[], Wide], *
     )
 
 
-def _most(a: Wide, b: Wide) -> Wide:
+def most_of(a: Wide, b: Wide) -> Wide:
     # x86 has a one-instruction maximum only for this form.
     return ti.max(a, b) if device.gpu else ti.select(a > b, a, b)
 
 
-def _least(a: Wide, b: Wide) -> Wide:
+def least_of(a: Wide, b: Wide) -> Wide:
     return ti.min(a, b) if device.gpu else ti.select(a < b, a, b)
 
 
@@ -95,7 +95,7 @@ def _aim(ray: Static, o: Static, d: Static) -> None:
     size = [as_int(d[k]) & 0x7FFFFFFF for k in ti.static(range(3))]
     longest = ti.max(size[0], size[1], size[2])
     least = as_int(as_float(longest) * 1e-18)
-    slack = SLACK * _most(_most(ti.abs(o[0]), ti.abs(o[1])), ti.abs(o[2]))
+    slack = SLACK * most_of(most_of(ti.abs(o[0]), ti.abs(o[1])), ti.abs(o[2]))
     for k in ti.static(range(3)):
         sign = as_int(d[k]) ^ size[k]
         inverse = 1 / as_float(ti.max(size[k], least) | sign)
@@ -122,8 +122,8 @@ def meet_boxes(world: World, ray: Static) -> tuple[Wide, Wide]:
     far = [
         nodes[row + (ray.near_row[k] ^ 1)] * ray.inverse[k] + ray.far_shift[k] for k in ti.static(range(3))
     ]
-    enter = _most(_most(near[0], near[1]), _most(near[2], ti.Vector([0.0] * node_width())))
-    leave = _least(_least(far[0], far[1]), _least(far[2], ti.Vector([ray.distance] * node_width())))
+    enter = most_of(most_of(near[0], near[1]), most_of(near[2], ti.Vector([0.0] * node_width())))
+    leave = least_of(least_of(far[0], far[1]), least_of(far[2], ti.Vector([ray.distance] * node_width())))
     return enter, leave
 
 
@@ -166,11 +166,11 @@ def meet_triangle(ray: Static, xs: Static, ys: Static, z: Static) -> Static:
     x, y = [ti.f64(xs[k]) for k in ti.static(range(3))], [ti.f64(ys[k]) for k in ti.static(range(3))]
     areas = [ti.f32(x[k - 2] * y[k - 1] - y[k - 2] * x[k - 1]) for k in ti.static(range(3))]
     whole = areas[0] + areas[1] + areas[2]
-    scale = 1 / _most(ti.abs(whole), 1e-37)
+    scale = 1 / most_of(ti.abs(whole), 1e-37)
     u, v = ti.abs(areas[1]) * scale, ti.abs(areas[2]) * scale
     t = (z[0] + u * (z[1] - z[0]) + v * (z[2] - z[0])) * ray.shear[2]
-    within = (_least(_least(areas[0], areas[1]), areas[2]) >= 0) | (
-        _most(_most(areas[0], areas[1]), areas[2]) <= 0
+    within = (least_of(least_of(areas[0], areas[1]), areas[2]) >= 0) | (
+        most_of(most_of(areas[0], areas[1]), areas[2]) <= 0
     )
     return within & (t > 0) & (t <= ray.distance), [t, u, v, whole]
 

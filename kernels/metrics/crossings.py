@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.bvh.steps import _least, _most
+from kernels.bvh.steps import least_of, most_of
 from kernels.core.lanes import lane_bits
 from kernels.core.random import mix, unit
 from kernels.core.vectors import PI
@@ -43,7 +43,7 @@ class Crossings:
 
 def _threads() -> int:
     """That share one piece's samples."""
-    return device.pick(cpu=1, gpu=16)
+    return device.pick(cpu=1, gpu=64)
 
 
 @func
@@ -109,21 +109,21 @@ def _cross(bundles: Array, first: int, box: Wide) -> Vec2:
     for axis in ti.static(range(3)):
         inverse, offset = bundles[first + _INVERSE + axis], box[axis] - bundles[first + _START + axis]
         a, b = (offset - (box[3 + axis] + thicker)) * inverse, (offset + (box[3 + axis] + thicker)) * inverse
-        enter, leave = _most(enter, _least(a, b)), _least(leave, _most(a, b))
-    crosses = enter <= _least(leave, bundles[first + _LENGTH])
+        enter, leave = most_of(enter, least_of(a, b)), least_of(leave, most_of(a, b))
+    crosses = enter <= least_of(leave, bundles[first + _LENGTH])
     if lane_bits(crosses, _LANES):
         area, gap, thin, thick = cross_section(ti.Vector([box[3], box[4], box[5]])), zero, zero, zero + 1e-30
         for axis in ti.static(range(3)):
             offset, step = box[axis] - bundles[first + _START + axis], 1.0 / bundles[first + _INVERSE + axis]
-            beyond = _most(_most(offset, zero - offset) - 0.5 * box[3 + axis], zero)
-            slant, u, v = _most(step, zero - step), box[3 + (axis + 1) % 3], box[3 + (axis + 2) % 3]
+            beyond = most_of(most_of(offset, zero - offset) - 0.5 * box[3 + axis], zero)
+            slant, u, v = most_of(step, zero - step), box[3 + (axis + 1) % 3], box[3 + (axis + 2) % 3]
             gap, thin = gap + beyond * beyond, thin + slant * (u * v)
             thick = thick + slant * ((u + thicker) * (v + thicker))
         stake = bundles[first + _FIXED] + bundles[first + _FILLING] * filled(gap, area)
         stake = ti.select(
             crosses, ti.select(enter > zero, stake, _FROM_INSIDE * stake) * (thin / thick), zero
         )
-        added = ti.Vector([stake.sum(), (stake * nearness(0.5 * (enter + _most(leave, zero)), area)).sum()])
+        added = ti.Vector([stake.sum(), (stake * nearness(0.5 * (enter + most_of(leave, zero)), area)).sum()])
     return added
 
 

@@ -11,7 +11,7 @@ from kernels.launch import func, kernel
 from kernels.lighting import lights as kinds
 from kernels.lighting.batch import Paths, Step, slot_kind
 from kernels.lighting.lights import Lights, missed_radiance
-from kernels.metrics.trails import Owners, _outcome, _piece
+from kernels.metrics.trails import Owners, outcome_of, piece_of
 from kernels.runtime import Wide, ti, vec2, vec4
 
 # A path's legs. The visible surface and the one after it each leave two: the brightest of their rays to
@@ -51,7 +51,7 @@ def note_legs(owners: Owners, lights: Lights, paths: Paths, step: Step, shadows:
         if shadows:
             brightest = 0.0
             for slot in range(step.slots):
-                met, place = _outcome(paths, step, True, slot, i), slot * step.count + i
+                met, place = outcome_of(paths, step, True, slot, i), slot * step.count + i
                 offer = paths.offers[place]
                 light, is_escape = luminance(offer), slot_kind(step, slot) == kinds.ESCAPE
                 if met != NO_RAY and (is_escape or light > brightest):
@@ -59,9 +59,9 @@ def note_legs(owners: Owners, lights: Lights, paths: Paths, step: Step, shadows:
                     start, heading = paths.shadow_rays.origins[place], paths.shadow_rays.directions[place]
                     start[3] = ti.select(met, -1.0, start[3])
                     leg = 2 * step.depth + ti.select(is_escape, BOUNCE, SHADOW)
-                    _keep(legs, i, leg, start, heading, vec2(light, 0.0), _piece(owners, met))
+                    _keep(legs, i, leg, start, heading, vec2(light, 0.0), piece_of(owners, met))
         else:
-            met = _outcome(paths, step, False, 0, i)
+            met = outcome_of(paths, step, False, 0, i)
             if met != NO_RAY:
                 start, heading, weight = paths.rays.origins[i], paths.rays.directions[i], paths.weights[i]
                 sky, _ = missed_radiance(lights, heading.xyz, False)
@@ -70,4 +70,4 @@ def note_legs(owners: Owners, lights: Lights, paths: Paths, step: Step, shadows:
                     vec4(start.xyz, ti.select(met, paths.hits.places[i][0], start[3])),
                 )
                 stakes = vec2(luminance(brought), luminance(weight))
-                _keep(legs, i, 2 * (step.depth - 1) + BOUNCE, way, heading, stakes, _piece(owners, met))
+                _keep(legs, i, 2 * (step.depth - 1) + BOUNCE, way, heading, stakes, piece_of(owners, met))

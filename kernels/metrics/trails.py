@@ -104,7 +104,7 @@ def choose_paths(
 
 
 @func
-def _outcome(paths: Paths, step: Step, shadows: int, slot: int, i: int) -> int:
+def outcome_of(paths: Paths, step: Step, shadows: int, slot: int, i: int) -> int:
     """What `trace_any` gives, for either kind of ray."""
     met = NO_RAY
     if shadows:
@@ -116,7 +116,7 @@ def _outcome(paths: Paths, step: Step, shadows: int, slot: int, i: int) -> int:
 
 
 @func
-def _piece(owners: Owners, met: int) -> int:
+def piece_of(owners: Owners, met: int) -> int:
     piece = ti.max(met - 2, NOTHING)
     if met < 0:
         piece = owners.pieces[last_not_above(owners.first_triangles, owners.shapes, ~met)]
@@ -140,9 +140,9 @@ def mark_trails(
         for ray in range(ti.select(first_ray == 0, trails.length, 0)):
             trails.marks[ray * trails.paths + number] = NOTHING
         for slot in range(ti.select(shadows, step.slots, 1)):
-            met = _outcome(paths, step, shadows, slot, i)
+            met = outcome_of(paths, step, shadows, slot, i)
             if met != NO_RAY:
-                mark = _piece(owners, met)
+                mark = piece_of(owners, met)
                 if shadows and met == 0 and slot_kind(step, slot) == kinds.EMITTER:
                     mark = EMITTER_SEEN
                 if shadows and met == 0 and has_glass:
@@ -198,12 +198,12 @@ def check_trails(
         if first_ray > 0:
             suspects, stakes = causes.suspects[i], causes.stakes[i]
         for slot in range(ti.min(ti.select(shadows, step.slots, 1), MAX_MARKS - 1 - first_ray)):
-            met = _outcome(paths, step, shadows, slot, i)
+            met = outcome_of(paths, step, shadows, slot, i)
             if met != NO_RAY and suspects[0] == NOTHING:  # past a fork, the two have no ray in common
                 marked = trails.marks[(first_ray + slot) * trails.paths + number]
                 is_ambient = offer_part(paths, step, i, slot) >= FROM_SKY
                 if not shadows or (is_ambient and (met == 0) == (marked >= 0)):
-                    culprit = _culprit(owners, residency, marked, _piece(owners, met))
+                    culprit = _culprit(owners, residency, marked, piece_of(owners, met))
                     if shadows:
                         offer = paths.offers[slot * step.count + i]
                         light = luminance(offer)

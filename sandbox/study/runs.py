@@ -93,14 +93,14 @@ def make_runs(
 ) -> dict[str, Run]:
     """A swept name is a parameter of the policies that have it, or else of the recipes, or else a setting."""
     values = {name: _values(name, listed) for name, listed in sweep.items()}
-    of_policies = {name for policy in (policies or {}).values() for name in _parameters(policy)}
+    of_policies = {name for policy in (policies or {}).values() for name in parameters_of(policy)}
     of_recipes = {name for recipe in recipes for name in recipe.parameters} - of_policies
     if unknown := [name for name in values if name not in {*of_policies, *of_recipes, *_SWEPT_SETTINGS}]:
         known = ", ".join([*sorted(of_policies), *sorted(of_recipes), *_SWEPT_SETTINGS])
         raise InputError(f"there is nothing called {unknown[0]!r} to sweep; there are {known}")
     runs: list[Run] = []
     for family in _families(policies, recipes):
-        own = {*_parameters(family.policy), *(set(_SWEPT_SETTINGS) - of_policies - of_recipes)}
+        own = {*parameters_of(family.policy), *(set(_SWEPT_SETTINGS) - of_policies - of_recipes)}
         if family.recipe:
             own -= set(_STREAMING) if family.recipe.is_rayless else set()
             own |= of_recipes.intersection(family.recipe.parameters)
@@ -125,7 +125,7 @@ def _run(
     policy, keywords = family.policy, {}
     for name, value in parameters.items():
         if name in of_policies:
-            policy = _with_parameter(policy, name, value)
+            policy = with_parameter(policy, name, value)
         elif name in of_recipes:
             keywords[name] = value
         elif name in _STREAMING:
@@ -158,25 +158,25 @@ def _values(name: str, listed: Any) -> list[Any]:
     return [value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in values]
 
 
-def _parameters(policy: Any) -> list[str]:
+def parameters_of(policy: Any) -> list[str]:
     """A dataclass's fields, or a function's parameters after the view."""
     if isinstance(policy, Both | Either):
-        return [name for part in policy.parts for name in _parameters(part)]
+        return [name for part in policy.parts for name in parameters_of(part)]
     if isinstance(policy, FromFile):
-        return _parameters(policy.policy)
+        return parameters_of(policy.policy)
     if is_dataclass(policy):
         return [field.name for field in fields(policy) if field.init]
     return list(inspect.signature(policy).parameters)[1:]
 
 
-def _with_parameter(policy: Any, name: str, value: Any) -> AnyPolicy:
-    if name not in _parameters(policy):
+def with_parameter(policy: Any, name: str, value: Any) -> AnyPolicy:
+    if name not in parameters_of(policy):
         return policy
     if isinstance(policy, Both | Either):
-        return type(policy)(*(_with_parameter(part, name, value) for part in policy.parts))
+        return type(policy)(*(with_parameter(part, name, value) for part in policy.parts))
     if isinstance(policy, FromFile):
         policy = copy.copy(policy)
-        policy.policy = _with_parameter(policy.policy, name, value)
+        policy.policy = with_parameter(policy.policy, name, value)
         return policy
     if is_dataclass(policy):
         return replace(policy, **{name: value})  # type: ignore[type-var, return-value]

@@ -9,7 +9,7 @@ from sandbox.errors import InputError
 from sandbox.policies import All, AnyPolicy, Both, Either, FromFile, Radius, parse
 from sandbox.policies.base import NAMES
 from sandbox.policies.parameters import distance
-from sandbox.study.runs import _parameters, _with_parameter, named_policies
+from sandbox.study.runs import named_policies, parameters_of, with_parameter
 
 _HELPERS = ("linger", "far_field")  # they are for joining with others
 _STOPS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # of the slider, in each power of ten
@@ -54,7 +54,7 @@ class Menu:
         if radius == self._own_radius:
             self.policy = self._chosen
         elif _radius_of(self._chosen) is not None:
-            self.policy = _with_parameter(self._chosen, "radius", radius)
+            self.policy = with_parameter(self._chosen, "radius", radius)
         else:
             self.policy = Radius(radius) if self._chosen == All() else Both(self._chosen, Radius(radius))
         self.radius = radius
@@ -75,10 +75,10 @@ def offered(policies: Any) -> dict[str, AnyPolicy]:
 
 def _radius_of(policy: Any) -> float | None:
     """Parts with unlike radii, as in `radius:50 | linger:80`, have none that a slider could stand for."""
-    if "radius" not in _parameters(policy):
+    if "radius" not in parameters_of(policy):
         return None
     if isinstance(policy, Both | Either):
-        radii = {_radius_of(part) for part in policy.parts if "radius" in _parameters(part)}
+        radii = {_radius_of(part) for part in policy.parts if "radius" in parameters_of(part)}
         return radii.pop() if len(radii) == 1 else None
     if isinstance(policy, FromFile):
         return _radius_of(policy.policy)
