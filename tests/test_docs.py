@@ -31,7 +31,7 @@ def run_examples(page):
 
 
 PAGES = ["README.md", "docs/rendering.md", "docs/streaming.md", "docs/animation.md", "docs/recipes.md"]
-PAGES += ["docs/feedback.md"]
+PAGES += ["docs/feedback.md", "docs/gallery.md"]
 PAGES += filter(examples, (f"docs/passes/{page.name}" for page in sorted(ROOT.glob("docs/passes/*.md"))))
 
 
