@@ -26,8 +26,8 @@ from sandbox.scene import checks
 from sandbox.scene.camera import Camera, Point
 from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.scene import Scene, checked_scene
+from sandbox.scene.showcase import Showcase
 from sandbox.streaming.resident import all_resident, release_resident
-from sandbox.worlds.showcases.stage import Showcase
 
 
 def trace(

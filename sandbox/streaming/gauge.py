@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from kernels.bvh.forest import LINK_BYTES, TILE_BYTES
 from kernels.bvh.layout import ENTRY_BYTES
@@ -129,6 +128,8 @@ def _turn_between(first: Camera, second: Camera) -> np.ndarray:
 
 
 def _moved(camera: Camera, shift: np.ndarray, turn: np.ndarray) -> Camera:
+    from scipy.spatial.transform import Rotation  # slow to import, and most policies gather nothing
+
     eye, sight = camera.eye + shift, np.subtract(camera.target, camera.eye)
     target = eye + (Rotation.from_rotvec(turn).apply(sight) if turn.any() else sight)
     return replace(camera, eye=tuple(eye), target=tuple(target))

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 
 import sandbox
@@ -34,3 +38,9 @@ def test_the_policy_follows_the_player_and_not_the_camera():
     renderer = sandbox.Renderer(two_floors(), policy=policy, size=(8, 8), spp=1)
     renderer.render(AWAY, player=NEAR), renderer.render(AWAY)
     assert seen == [0, 1]
+
+
+def test_a_plain_picture_imports_neither_scipy_nor_the_worlds_nor_the_passes():
+    slow = ("scipy", "sandbox.worlds", "sandbox.frames.passes")
+    code = f"import sys, sandbox.frames.trace; assert not sys.modules.keys() & set({slow})"
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from sandbox.errors import InputError
-from sandbox.worlds.showcases.stage import Showcase
+from sandbox.scene.showcase import Showcase
 
 NAMES = ("village", "corridor", "dungeon", "courtyard")
 

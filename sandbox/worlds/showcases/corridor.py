@@ -10,9 +10,10 @@ from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
+from sandbox.scene.showcase import Showcase
 from sandbox.worlds import patterns, props
 from sandbox.worlds.shapes import at, box, facets, lathe, points, sheet, tube
-from sandbox.worlds.showcases.stage import Showcase, Stage
+from sandbox.worlds.showcases.stage import Stage
 from sandbox.worlds.solids import Block, all_moved, carved
 
 _HALF, _HIGH, _NEAR, _FAR = 1.6, 3.2, 3.0, -15.0

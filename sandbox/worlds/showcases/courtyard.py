@@ -10,13 +10,14 @@ from sandbox.scene.lighting import Gradient, Lighting
 from sandbox.scene.material import Material
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
+from sandbox.scene.showcase import Showcase
 from sandbox.worlds import houses, props, torch
 from sandbox.worlds.grid import Grid
 from sandbox.worlds.plants import Flora, cards
 from sandbox.worlds.shapes import at, box, points, sheet, unit
 from sandbox.worlds.showcases import stonework
 from sandbox.worlds.showcases.figures import figure
-from sandbox.worlds.showcases.stage import Showcase, Stage
+from sandbox.worlds.showcases.stage import Stage
 from sandbox.worlds.solids import all_moved, carved, joined
 from sandbox.worlds.swarm import add_swarm
 from sandbox.worlds.villages import PAVEMENT

@@ -9,11 +9,12 @@ from sandbox.scene.effects import Decal, Emitter, Fog, Glow, GroundEffect, fire,
 from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.material import Material
+from sandbox.scene.showcase import Showcase
 from sandbox.worlds import props
 from sandbox.worlds.shapes import at, ball, box, lathe, moved, prism, tube
 from sandbox.worlds.showcases import stonework
 from sandbox.worlds.showcases.figures import figure
-from sandbox.worlds.showcases.stage import Showcase, Stage
+from sandbox.worlds.showcases.stage import Stage
 from sandbox.worlds.solids import all_moved
 
 _WALL = -6.0  # the two walls that are in sight stand at this X and this Z

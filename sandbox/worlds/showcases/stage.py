@@ -1,4 +1,4 @@
-"""A scene that says how it is best shown, and the stage on which one is put together."""
+"""The stage on which a showcase is put together."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,26 +12,12 @@ from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.mesh import Mesh
 from sandbox.scene.scene import Scene
+from sandbox.scene.showcase import Showcase
 from sandbox.worlds.chance import Chance
 from sandbox.worlds.palette import Palette
 from sandbox.worlds.placing import Instances
 from sandbox.worlds.shapes import at
 from sandbox.worlds.solids import joined
-
-
-class Showcase(Scene):
-    """`trace`, `capture`, `fly` and `view` take its `lighting` and `settings` for what they are not given."""
-
-    def __init__(self, scene: Scene, lighting: Lighting, settings: dict[str, Any], walk: np.ndarray) -> None:
-        vars(self).update(vars(scene))
-        self.lighting, self.settings, self.walk = lighting, settings, walk
-
-    def replaced(self, **changes: Any) -> "Showcase":
-        return Showcase(super().replaced(**changes), self.lighting, self.settings, self.walk)
-
-    def transformed(self, matrix: Any) -> "Showcase":
-        scene, matrix = super().transformed(matrix), np.asarray(matrix, float)
-        return Showcase(scene, self.lighting, self.settings, self.walk @ matrix[:3, :3].T + matrix[:3, 3])
 
 
 class Stage:

@@ -10,11 +10,12 @@ from sandbox.scene.effects import Fog, Water, smoke
 from sandbox.scene.light import Light
 from sandbox.scene.lighting import Lighting
 from sandbox.scene.maths import directions
+from sandbox.scene.showcase import Showcase
 from sandbox.worlds import houses, patterns, props, towers
 from sandbox.worlds.chance import ramp
 from sandbox.worlds.plants import Flora
 from sandbox.worlds.shapes import at, box, unit
-from sandbox.worlds.showcases.stage import Showcase, Stage
+from sandbox.worlds.showcases.stage import Stage
 from sandbox.worlds.solids import beam, carved
 
 _SUN = (-0.075, 0.085, -1.0)
