@@ -1,11 +1,9 @@
 """The report: one page, with its pictures, plots, style and script inside it."""
 
 import base64
-import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -15,30 +13,18 @@ from sandbox.formats.output import encode_jpeg
 from sandbox.study.answers import Answer, front, ranking_error
 from sandbox.study.keeping.rows import Snapshot
 from sandbox.study.showing import columns, plots, style
+from sandbox.study.showing.templates import template
 
 if TYPE_CHECKING:
     from sandbox.study.study import Study
 
-_HERE = Path(__file__).parent
 _PATH_COLOURS = mpl.colormaps["plasma"]
 _MOST_DOTS = 200
 
 
 def page(study: "Study", verdict: Answer) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "percent": columns.percent,
-        "megabytes": columns.megabytes,
-        "digits": columns.digits,
-    }
     manifest, finished, frames = study.manifest, study.finished, study.frames
-    script, looks = (_HERE / "report.js").read_text("utf-8"), style.looks(manifest["runs"])
+    looks = style.looks(manifest["runs"])
     ranked = ranking_error(finished)
     best = set(front(finished, "mean_bytes", ranked)["policy"])
     runs = [
@@ -54,7 +40,7 @@ def page(study: "Study", verdict: Answer) -> str:
     quality, cost = columns.shown_columns(finished)
     wrong = finished[finished["absolute_error"] > 0]["policy"].tolist()  # those with something to show
     chosen = verdict.policy if verdict.policy in wrong or not wrong else wrong[0]
-    return templates.get_template("report.html").render(
+    return template(Path(__file__).with_name("report.html")).render(
         manifest=manifest,
         first=next(iter(manifest["runs"].values())),
         parameters=study.parameters,
@@ -72,9 +58,6 @@ def page(study: "Study", verdict: Answer) -> str:
         signed_scale=_colour_bar(style.SIGNED),
         path_scale=_colour_bar(_PATH_COLOURS),
         shading=finished["shading_bytes"].max(),
-        css=(_HERE / "report.css").read_text("utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
