@@ -47,7 +47,7 @@ def plates_of(inspection: "Inspection") -> dict[str, Plate]:
 def page(inspection: "Inspection", plates: dict[str, Plate]) -> str:
     table = inspection.table
     return template(
-        Path(__file__).with_name("page.html"), grouped="{:,}".format, memory=memory, point=_point
+        Path(__file__).with_name("page.html"), grouped="{:,.0f}".format, memory=memory, point=_point
     ).render(
         inspection=inspection,
         policy=name_of(inspection.policy),
