@@ -45,7 +45,8 @@ def trace(world: World, rays: Rays, count: int, query: Query) -> None:
 
 def _new_ray(query: Query) -> Wide:
     """The stack holds links, and for the closest hit the bits of their distances above them."""
-    variable, stack = ti.lang.impl.expr_init, LocalArray(stack_depth(), ti.i32 if query.any_hit else ti.i64)
+    depth = stack_depth() + 1  # `_go_on_as_stored` also stacks the child that it takes next
+    variable, stack = ti.lang.impl.expr_init, LocalArray(depth, ti.i32 if query.any_hit else ti.i64)
     return steps.new_ray(query, lambda: variable(0.0), lambda: variable(0), stack=stack, push=_push, pop=_pop)
 
 
