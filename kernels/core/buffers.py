@@ -1,6 +1,7 @@
 """Pictures on the device, which passes hand to each other."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +42,12 @@ class Buffer:
     def read(self) -> np.ndarray:
         rows = self.pixels.read()
         return rows.reshape(self.height, self.width, *rows.shape[1:])
+
+
+@cache
+def no_buffer(channels: int) -> Buffer:
+    """For a kernel's input that is left out."""
+    return Buffer.of_size(0, 0, channels)
 
 
 @func

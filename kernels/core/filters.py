@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer, texel
+from kernels.core.buffers import Buffer, no_buffer, texel
 from kernels.launch import func, kernel
 from kernels.runtime import Static, Wide, ti
 
@@ -33,7 +33,7 @@ def blur(
     With `depth`, it fades across differences of `tolerance` times the depth for each pixel's distance.
     `spread` multiplies sigma for each pixel; where it is 0, a pixel neither gives nor takes.
     """
-    none = Buffer.of_size(0, 0, 1)
+    none = no_buffer(1)
     guides = _Guides(depth is not None, depth or none, tolerance, spread is not None, spread or none)
     result = source.blank()
     _blur(source, sigma, guides, source.blank(), result)

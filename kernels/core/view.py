@@ -98,13 +98,6 @@ def spread_at(view: View, depth: Wide) -> Wide:
 
 
 @func
-def to_pixel(view: View, point: Vec3) -> Vec3:
-    """A point's x and y in a view of either kind, and its depth. Behind a pinhole, only the depth holds."""
-    seen = project(view.projection, point)
-    return vec3(seen.xy / spread_at(view, ti.max(seen[2], 1e-20)), seen[2])
-
-
-@func
 def ray_through(view: View, x: int, y: int) -> tuple[Vec3, Vec3]:
     """In a view of either kind: its start, and its direction, a unit long along the view's axis."""
     start, direction = view.projection.eye, view.corner + x * view.step_x + y * view.step_y

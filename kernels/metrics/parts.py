@@ -4,7 +4,7 @@ import numpy as np
 
 from kernels.arrays import Array
 from kernels.bvh.rays import World
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.core.sums import Sums, lane_count, lane_terms
 from kernels.core.vectors import luminance
 from kernels.core.view import View
@@ -25,7 +25,7 @@ class PartsMeter(Meter):
         super().__init__(size, seeds)
         self._tracer = PathTracer(self._pixels)  # it follows one path for each pixel
         self._none, self._totals, self._more = (
-            Buffer.of_size(0, 0),
+            no_buffer(3),
             Array(self._pixels, width=2),
             Sums(seeds, 4),
         )

@@ -4,12 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.lighting.shading import add_up, linear_depth
 from kernels.raster.gbuffer import GBuffer
 from sandbox.errors import InputError
 from sandbox.frames.shot import Shot
+from sandbox.scene import checks
 
+Result = TypeVar("Result")
 Pass = TypeVar("Pass", bound=Callable[..., Any])
 
 
@@ -39,11 +41,21 @@ def checked_buffer(buffer: object, what: str, channels: int, size: tuple[int, in
     return buffer
 
 
+def checked_result(given: object, kind: type[Result], name: str) -> Result:
+    if not isinstance(given, kind):
+        raise InputError(f"expected what the {name} pass gives, not {type(given).__name__}")
+    return given
+
+
+def scaled_size(size: tuple[int, int], scale: float, what: str) -> tuple[int, int]:
+    scale = checks.number(scale, what, 0.1, 1)
+    return max(round(scale * size[0]), 1), max(round(scale * size[1]), 1)
+
+
 def size_of(gbuffer: object) -> tuple[int, int]:
     """A GBuffer's, which may be smaller than the picture."""
-    if not isinstance(gbuffer, GBuffer):
-        raise InputError(f"expected what the gbuffer pass gives, not {type(gbuffer).__name__}")
-    return gbuffer.width, gbuffer.height
+    drawn = checked_result(gbuffer, GBuffer, "gbuffer")
+    return drawn.width, drawn.height
 
 
 @frame_pass
@@ -71,7 +83,7 @@ def combine(
     shot.parts = {
         name: checked_buffer(part, name, 3, size) for name, part in given.items() if part is not None
     }
-    total, none = Buffer.of_size(*size), Buffer.of_size(0, 0)
+    total, none = Buffer.of_size(*size), no_buffer(3)
     add_up(gbuffer, shot.view, shot.lights, sun or none, lamps or none, ambient or none, total)
     shot.parts["total"] = total
     return total

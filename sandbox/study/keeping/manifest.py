@@ -5,18 +5,16 @@ import json
 import platform
 from dataclasses import asdict, fields, is_dataclass
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sandbox.errors import json_excerpt
+from sandbox.scene.store import source_hash
 from sandbox.study.plan import Plan, Run
 
 FORMAT = 1
 Manifest = dict[str, Any]
-
-_ROOT = Path(__file__).parents[3]
 
 
 def describe(plan: Plan, notes: list[str]) -> Manifest:
@@ -97,10 +95,9 @@ def _given(value: Any) -> list[tuple[str, Any]]:
 
 def software() -> dict[str, str]:
     """`code` is a hash of the project's source, which changes far more often than its version."""
-    files = sorted(file for package in ("kernels", "sandbox") for file in (_ROOT / package).rglob("*.py"))
     versions = {found.name.lower(): found.version for found in metadata.distributions(name="gi-sandbox")}
     return {
-        "code": digest([file.read_text("utf-8") for file in files]),
+        "code": source_hash("kernels", "sandbox"),
         "sandbox": versions.get("gi-sandbox", "not installed"),
         "python": platform.python_version(),
         "numpy": np.__version__,

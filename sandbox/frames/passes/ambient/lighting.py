@@ -1,32 +1,21 @@
 """The passes that turn probes, cube maps and lightmaps into reflected light."""
 
-from typing import TypeVar
-
 from kernels.ambient.cube_maps import CubeMaps
 from kernels.ambient.lightmaps import Lightmaps, look_up_lightmaps
 from kernels.ambient.probes import Probes
 from kernels.ambient.shade import light_from_bakes
 from kernels.core.brdf import albedo_table
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.raster.gbuffer import GBuffer
-from sandbox.errors import InputError
 from sandbox.frames.passes.ambient import probe_baking
 from sandbox.frames.passes.ambient.seen import visible_in
-from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
+from sandbox.frames.passes.base import checked_buffer, checked_result, frame_pass, size_of
 from sandbox.frames.shot import Shot
 
-Result = TypeVar("Result")
 
-
-def checked_result(given: object, kind: type[Result], name: str) -> Result:
-    if not isinstance(given, kind):
-        raise InputError(f"expected what the {name} pass gives, not {type(given).__name__}")
-    return given
-
-
-def checked_occlusion(shot: Shot, occlusion: Buffer | None, size: tuple[int, int]) -> Buffer:
+def checked_occlusion(occlusion: Buffer | None, size: tuple[int, int]) -> Buffer:
     if occlusion is None:
-        return shot.keep("no occlusion", lambda: Buffer.of_size(0, 0, 1))
+        return no_buffer(1)
     return checked_buffer(occlusion, "the occlusion", 1, size)
 
 
@@ -46,7 +35,7 @@ def probe_light(
     Highlights show the `cube_maps`, or without those the probes' blur. Turn off `specular` or `diffuse` if
     another pass gives that part.
     """
-    none = shot.keep("no lightmaps", lambda: Buffer.of_size(0, 0, 4))
+    none = no_buffer(4)
     return _light(shot, gbuffer, probes, occlusion, cube_maps, none, bool(diffuse), bool(specular))
 
 
@@ -82,7 +71,7 @@ def _light(
     *parts: bool,
 ) -> Buffer:
     size, has_maps = size_of(gbuffer), maps is not None
-    probes, occlusion = checked_result(probes, Probes, "probes"), checked_occlusion(shot, occlusion, size)
+    probes, occlusion = checked_result(probes, Probes, "probes"), checked_occlusion(occlusion, size)
     maps = checked_result(maps, CubeMaps, "cube_maps") if has_maps else shot.keep("no maps", CubeMaps.none)
     result, (diffuse, glossy) = Buffer.of_size(*size), parts
     light_from_bakes(

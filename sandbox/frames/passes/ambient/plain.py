@@ -35,7 +35,7 @@ def flat_ambient(
     there is none, tinted as an artist would: to give what the path tracer gives to the first view's surfaces.
     """
     result = Buffer.of_size(*size_of(gbuffer))
-    occlusion = checked_occlusion(shot, occlusion, size_of(gbuffer))
+    occlusion = checked_occlusion(occlusion, size_of(gbuffer))
     flat = shot.keep("flat sky", lambda: _Dome(replace(shot.lights.sky, width=0, **_FLAT)))
     if not isinstance(light, str):
         colour = np.broadcast_to(checks.shaped(light, "the ambient light", (), (3,)), 3)

@@ -11,7 +11,7 @@ from kernels.core.buffers import Buffer
 from kernels.post.grading import Table, develop
 from sandbox.errors import InputError
 from sandbox.formats.cube import MAX_SIDE, identity_table, read_cube
-from sandbox.frames.passes.base import checked_buffer, frame_pass
+from sandbox.frames.passes.base import checked_buffer, checked_result, frame_pass
 from sandbox.frames.passes.display import metering
 from sandbox.frames.passes.display.glare import Bloomed
 from sandbox.frames.passes.display.kept import recent, source_key
@@ -77,8 +77,8 @@ def tone_map(
     Without an `exposure` it calls that pass. It also meters `light`, less any bloom, for the next frame.
     """
     checked_buffer(light, "the light to tone map", 3)
-    if not isinstance(grading, Grading | None):
-        raise InputError(f"expected what the grading pass gives, not {type(grading).__name__}")
+    if grading is not None:
+        checked_result(grading, Grading, "grading")
     # Black does not count, but with a faint glow on it, it would.
     metered = light.light if isinstance(light, Bloomed) else light
     meter = metering.ready_exposure(metering.exposure(shot) if exposure is None else exposure, metered)

@@ -4,13 +4,13 @@ A distortion buffer is a plain `Buffer` of two channels: how far to the right an
 that buffer's own pixels.
 """
 
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.post.motion_blur import Streaks, smear
 from kernels.post.offsets import add_drops, add_heat
 from kernels.post.warp import bend, displace, split_colours
 from kernels.raster.gbuffer import GBuffer
 from sandbox.frames.passes.base import checked_buffer, frame_pass
-from sandbox.frames.passes.display.kept import no_buffer, recent, words_of
+from sandbox.frames.passes.display.kept import recent, words_of
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.core.filters import Pyramid
 from kernels.post.bloom import Glow, Over, glow_size, glow_step, level_count, light_dirt, spread
 from kernels.post.flare import GHOSTS, Sun, draw_flare
@@ -16,7 +16,7 @@ from kernels.raster.gbuffer import GBuffer
 from sandbox.errors import InputError
 from sandbox.formats.images import read_radiance
 from sandbox.frames.passes.base import checked_buffer, frame_pass
-from sandbox.frames.passes.display.kept import no_buffer, recent, source_key, words_of
+from sandbox.frames.passes.display.kept import recent, source_key, words_of
 from sandbox.frames.passes.display.metering import Exposure, ready_exposure
 from sandbox.frames.passes.display.smudges import smudges
 from sandbox.frames.shot import Shot

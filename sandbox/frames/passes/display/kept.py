@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Hashable
-from functools import cache
 from typing import TypeVar
 
 from kernels.core.buffers import Buffer
@@ -12,12 +11,6 @@ from sandbox.frames.shot import Shot
 
 Made = TypeVar("Made")
 _MOST = 4
-
-
-@cache
-def no_buffer(channels: int) -> Buffer:
-    """For a kernel's input that is left out."""
-    return Buffer.of_size(0, 0, channels)
 
 
 def recent(shot: Shot, name: str, key: Hashable, make: Callable[[], Made]) -> Made:

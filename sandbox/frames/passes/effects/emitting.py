@@ -7,7 +7,7 @@ import numpy as np
 
 from kernels.ambient.probes import Probes
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.core.filters import upsample
 from kernels.core.textures import COLUMNS, HEIGHT, WIDTH
 from kernels.core.view import View
@@ -18,10 +18,9 @@ from kernels.effects.tiles import Tiles
 from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import FAR
 from sandbox.device.view import Lens
-from sandbox.frames.passes.ambient.lighting import checked_result
-from sandbox.frames.passes.base import checked_buffer, frame_pass
+from sandbox.frames.passes.base import checked_buffer, checked_result, frame_pass
 from sandbox.frames.passes.display.distortion import heat
-from sandbox.frames.passes.display.kept import no_buffer, recent
+from sandbox.frames.passes.display.kept import recent
 from sandbox.frames.passes.effects import inputs
 from sandbox.frames.passes.effects.content import textures_of, uploaded
 from sandbox.frames.passes.shadows.lamps import LampShadows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from kernels.ambient.cube_maps import CubeMaps
 from kernels.ambient.probes import Probes
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.core.filters import Pyramid
 from kernels.effects.fog import Air
 from kernels.effects.forward import GLANCES, Ambient, Direct
@@ -15,16 +15,14 @@ from kernels.raster.gbuffer import GBuffer
 from kernels.runtime import FAR
 from kernels.shadows.maps import BORDER
 from sandbox.errors import InputError
-from sandbox.frames.passes.ambient.lighting import checked_result
-from sandbox.frames.passes.base import checked_buffer, size_of
-from sandbox.frames.passes.display.kept import no_buffer, recent
+from sandbox.frames.passes.base import checked_buffer, checked_result, scaled_size, size_of
+from sandbox.frames.passes.display.kept import recent
 from sandbox.frames.passes.lights.table import CUTOFF, checked_shadows, table_for
 from sandbox.frames.passes.shadows.atlas import no_maps
 from sandbox.frames.passes.shadows.lamps import LampShadows
 from sandbox.frames.passes.shadows.memory import latest
-from sandbox.frames.passes.shadows.sun import Cascades, checked_cascades
+from sandbox.frames.passes.shadows.sun import Cascades
 from sandbox.frames.shot import Shot
-from sandbox.scene import checks
 
 
 @dataclass
@@ -54,8 +52,7 @@ def drawn_size(shot: Shot, gbuffer: GBuffer, light: Buffer | None = None) -> tup
 
 
 def small_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
-    scale = checks.number(scale, "the effects' scale", 0.1, 1)
-    return max(round(scale * size[0]), 1), max(round(scale * size[1]), 1)
+    return scaled_size(size, scale, "the effects' scale")
 
 
 def depths_for(shot: Shot, size: tuple[int, int], small: tuple[int, int]) -> Depths:
@@ -80,7 +77,7 @@ def pyramid_for(shot: Shot, light: Buffer) -> Pyramid:
 def sun_maps(shot: Shot, cascades: Cascades | None) -> Cascades:
     if cascades is None:
         return shot.keep("no cascades", lambda: Cascades(no_maps(), BORDER, no_buffer(2), 0.0))
-    return checked_cascades(cascades)
+    return checked_result(cascades, Cascades, "cascades")
 
 
 @dataclass

@@ -10,8 +10,7 @@ from kernels.effects.clock import Clock
 from kernels.effects.decals import DECAL, Marks, stamp
 from kernels.effects.ground import GROUND, Sheet, cast_down, gather_effects
 from kernels.raster.gbuffer import GBuffer
-from sandbox.errors import InputError
-from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.passes.base import checked_result, frame_pass
 from sandbox.frames.passes.effects.content import box_of, frame_along, textures_of, uploaded
 from sandbox.frames.passes.effects.inputs import drawn_size, tiles_for
 from sandbox.frames.passes.shadows.memory import latest
@@ -99,8 +98,8 @@ def ground_effects(
 ) -> Buffer:
     """The light with the scene's `GroundEffect`s on the ground. It makes their texture if given none."""
     drawn_size(shot, gbuffer, light)
-    if not isinstance(texture, GroundTexture | None):
-        raise InputError(f"expected what the ground_texture pass gives, not {type(texture).__name__}")
+    if texture is not None:
+        checked_result(texture, GroundTexture, "ground_texture")
     effects = uploaded(shot, GroundEffect, _ground)
     if effects is None:
         return light

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernels.arrays import Array
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.effects.decals import Marks
 from kernels.effects.ripples import AT_ONCE, BLOCK, CELLS, COURANT, Pond, simulate, take_slopes
 from kernels.effects.water import WATER, flood
 from kernels.raster.gbuffer import GBuffer
-from sandbox.frames.passes.ambient.lighting import checked_result
-from sandbox.frames.passes.base import frame_pass
-from sandbox.frames.passes.display.kept import no_buffer
+from sandbox.frames.passes.base import checked_result, frame_pass
 from sandbox.frames.passes.effects.content import box_of, textures_of, uploaded
 from sandbox.frames.passes.effects.inputs import drawn_size
 from sandbox.frames.passes.effects.marking import with_new_words

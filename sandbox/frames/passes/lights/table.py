@@ -12,7 +12,7 @@ from kernels.lighting.lamp_table import OCTANTS, LampTable, fill_table
 from kernels.runtime import FAR
 from sandbox.device.view import pinhole_view
 from sandbox.errors import InputError
-from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.passes.base import checked_result, frame_pass
 from sandbox.frames.passes.shadows.fitting import scene_box
 from sandbox.frames.passes.shadows.lamps import LampShadows
 from sandbox.frames.passes.shadows.memory import latest, uploaded
@@ -42,8 +42,7 @@ class LightTable(LampTable):
 def checked_shadows(shot: Shot, given: object) -> LampShadows:
     if given is None:
         return shot.keep("no lamp shadows", LampShadows.none)
-    if not isinstance(given, LampShadows):
-        raise InputError(f"expected what the lamp_shadows pass gives, not {type(given).__name__}")
+    given = checked_result(given, LampShadows, "lamp_shadows")
     if given.maps.count and given.runs.length != len(known_lamps(shot).table):
         raise InputError("these shadows are of other lamps; call lamp_shadows in each frame")
     return given

@@ -1,6 +1,6 @@
 """The sun's shadow where things touch, from the screen."""
 
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.raster.gbuffer import GBuffer
 from kernels.shadows.contact import shade_contacts
 from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
@@ -25,7 +25,7 @@ def contact_shadows(
     """
     size, steps = size_of(gbuffer), checks.whole(steps, "the steps", 1, 256)
     reach = checks.number(length, "the length", 0, 0.5), checks.number(thickness, "the thickness", 0, 1)
-    before = Buffer.of_size(0, 0, 1) if shadow is None else checked_buffer(shadow, "the shadow", 1, size)
+    before = no_buffer(1) if shadow is None else checked_buffer(shadow, "the shadow", 1, size)
     result = Buffer.of_size(*size, 1)
     if shot.lights.sun_irradiance:
         shade_contacts(gbuffer, shot.view, shot.lights.sun, *reach, steps, shot.seed, before, result)

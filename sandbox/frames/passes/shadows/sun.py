@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kernels.core.buffers import Buffer
+from kernels.core.buffers import Buffer, no_buffer
 from kernels.core.filters import blur
 from kernels.raster.gbuffer import GBuffer
 from kernels.shadows.maps import BORDER, Maps
 from kernels.shadows.sun import SunMaps, shade_from_sun, take_moments
 from sandbox.errors import InputError
-from sandbox.frames.passes.base import frame_pass, size_of
+from sandbox.frames.passes.base import checked_result, frame_pass, size_of
 from sandbox.frames.passes.shadows.atlas import Atlas, checked_least, no_maps, picture_of, usual_size
 from sandbox.frames.passes.shadows.fitting import CASCADES, fitted
 from sandbox.frames.passes.shadows.memory import latest
@@ -33,12 +33,6 @@ class Cascades(SunMaps):
         return {"mean": (0.5 + 0.5 * mean).clip(0, 1), "deviation": np.sqrt(deviation.clip(0, 1))}
 
 
-def checked_cascades(given: object) -> Cascades:
-    if not isinstance(given, Cascades):
-        raise InputError(f"expected what the cascades pass gives, not {type(given).__name__}")
-    return given
-
-
 @frame_pass
 def cascades(
     shot: Shot,
@@ -55,7 +49,7 @@ def cascades(
     """
     count, least_texels = checks.whole(count, "the count of cascades", 1, 8), checked_least(least_texels)
     size = usual_size(shot) if size is None else checks.whole(size, "a cascade's size", 64, 8192) // 2 * 2
-    none = Buffer.of_size(0, 0, 2)
+    none = no_buffer(2)
     if not shot.lights.sun_irradiance:
         return Cascades(no_maps(), BORDER, none, 0.0)
     settings = size, count, least_texels, bool(cache)
@@ -73,7 +67,7 @@ def variance_shadows(
 
     Where casters overlap, light bleeds into their shadow. Up to the share `bleeding`, it is cut away.
     """
-    maps = checked_cascades(cascades).maps
+    maps = checked_result(cascades, Cascades, "cascades").maps
     softness, bleeding = (
         checks.number(softness, "softness", 0, 32),
         checks.number(bleeding, "bleeding", 0, 0.95),
@@ -101,6 +95,6 @@ def sun_shadow(shot: Shot, gbuffer: GBuffer, cascades: Cascades) -> Buffer:
     With no sun, it is all 0.
     """
     shadow = Buffer.of_size(*size_of(gbuffer), 1)
-    if checked_cascades(cascades).maps.count:
+    if checked_result(cascades, Cascades, "cascades").maps.count:
         shade_from_sun(gbuffer, shot.view, cascades, shot.lights.sun, shadow)
     return shadow

@@ -5,12 +5,12 @@ from typing import Any
 from kernels.ambient.cube_maps import CubeMaps
 from kernels.ambient.probes import Probes
 from kernels.core.brdf import albedo_table
-from kernels.core.buffers import Buffer, add_scaled
+from kernels.core.buffers import Buffer, add_scaled, no_buffer
 from kernels.core.filters import blur
 from kernels.core.random import reversed_index
 from kernels.screen.reflect import reflect_screen
-from sandbox.frames.passes.ambient.lighting import checked_result, probe_light
-from sandbox.frames.passes.base import checked_buffer, frame_pass, size_of
+from sandbox.frames.passes.ambient.lighting import probe_light
+from sandbox.frames.passes.base import checked_buffer, checked_result, frame_pass, size_of
 from sandbox.frames.passes.traced.filling import screen_of
 from sandbox.frames.passes.traced.gloss import Matte
 from sandbox.frames.passes.traced.light import traced_light
@@ -57,9 +57,7 @@ def screen_reflections(
         probes = probes or checked_result(cube_maps, CubeMaps, "cube_maps").sites
     if matte.glossy is None:
         return ambient
-    fallback = (
-        Buffer.of_size(0, 0) if probes is None else probe_light(shot, matte.glossy, probes, None, cube_maps)
-    )
+    fallback = no_buffer(3) if probes is None else probe_light(shot, matte.glossy, probes, None, cube_maps)
     result, spread = Buffer.of_size(*size), Buffer.of_size(*size, 1)
     screen, sample = screen_of(shot, matte.whole, thickness), reversed_index(shot.repeat)
     seed, sky = shot.seed ^ shot.repeat, shot.lights.sky

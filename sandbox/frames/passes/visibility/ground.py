@@ -12,8 +12,7 @@ from kernels.raster.terrain import TerrainPatches
 from sandbox.device.cameras import orthographic_view
 from sandbox.device.materials import upload_materials
 from sandbox.device.scene import DeviceScene
-from sandbox.errors import InputError
-from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.passes.base import checked_result, frame_pass
 from sandbox.frames.shot import Shot
 from sandbox.scene import checks
 from sandbox.scene.material import Material
@@ -38,8 +37,7 @@ def terrain(shot: Shot, field: HeightField | None, *, pixels: float = 4.0) -> Te
     pixels, scene = checks.number(pixels, "the terrain's pixels", 0.01, 1e6), shot.scene
     if field is None:
         return None
-    if not isinstance(field, HeightField):
-        raise InputError(f"expected what the height_field pass gives, not {type(field).__name__}")
+    checked_result(field, HeightField, "height_field")
     kept = scene.derived.get("terrain patches")
     if kept is None or kept[0] is not field or kept[1] is not scene.draw_list:
         kept = scene.derived["terrain patches"] = field, scene.draw_list, _patches_of(scene, field)

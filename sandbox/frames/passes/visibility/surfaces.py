@@ -6,11 +6,9 @@ from kernels.core.features import EVERYTHING, Features
 from kernels.raster.gbuffer import GBuffer
 from kernels.raster.impostors import Impostors
 from sandbox.device.view import Lens, wandering_jitter
-from sandbox.errors import InputError
-from sandbox.frames.passes.base import frame_pass
+from sandbox.frames.passes.base import checked_result, frame_pass, scaled_size
 from sandbox.frames.passes.visibility.ground import Terrain
 from sandbox.frames.shot import Shot
-from sandbox.scene import checks
 
 
 @frame_pass
@@ -32,15 +30,12 @@ def gbuffer(
     `occlusion` culling, with its prepass, changes no pixel. By default only large scenes have it.
     `impostors` and `terrain` are what those passes give, and `features` what `material_features` does.
     """
-    for given, kind, maker in (
-        (impostors, Impostors | None, "impostors"),
-        (terrain, Terrain | None, "terrain"),
-        (features, Features, "material_features"),
-    ):
-        if not isinstance(given, kind):
-            raise InputError(f"expected what the {maker} pass gives, not {type(given).__name__}")
-    scale = checks.number(scale, "the GBuffer's scale", 0.1, 1)
-    size = max(round(scale * shot.size[0]), 1), max(round(scale * shot.size[1]), 1)
+    if impostors is not None:
+        checked_result(impostors, Impostors, "impostors")
+    if terrain is not None:
+        checked_result(terrain, Terrain, "terrain")
+    checked_result(features, Features, "material_features")
+    size = scaled_size(shot.size, scale, "the GBuffer's scale")
     lens, previous = (
         Lens(whole.camera, size, shot.scene, whole.error) for whole in (shot.lens, shot.previous)
     )
